@@ -1,0 +1,96 @@
+// Tensors: immutable, contiguous, row-major and reference-counted.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/dtype.h"
+#include "base/shape.h"
+
+typedef enum Storage {
+    STORAGE_INLINE,    // The data follows the header.
+    STORAGE_BUFFER,    // The data is from `memory_alloc`.
+    STORAGE_VIEW,      // The data is part of `base`.
+    STORAGE_BORROWED,  // The data is the caller's and lasts for one call. Keeping the tensor copies it.
+    STORAGE_NONE,      // Only the dtype and shape are left: a tape did not need the value.
+    STORAGE_SYMBOLIC,  // A value in a graph. Its rank, sizes and count may be UNKNOWN.
+} Storage;
+
+typedef struct Tensor {
+    atomic_int references;
+    uint8_t dtype;
+    uint8_t storage;
+    uint8_t size_class;
+    int8_t rank;
+    int64_t count;
+    void *data;  // Aligned for its dtype only, and never padded: read nothing past the last element.
+    union {
+        struct Tensor *base;   // Of a view.
+        struct Tensor *known;  // Of a symbolic tensor: its value as far as tracing knows it, or NULL.
+    };
+    uint64_t id;        // What tapes know the tensor by. Stand-ins and kept copies share it.
+    uint64_t graph_id;  // Of a symbolic tensor.
+    int64_t dims[];
+} Tensor;
+
+// A tensor with uninitialised elements (empty ones, for object dtypes). Negative or impossible sizes are errors.
+Tensor *tensor_new(DType dtype, int rank, const int64_t *dims);
+
+// A tensor with a copy of `data`.
+Tensor *tensor_from_data(DType dtype, int rank, const int64_t *dims, const void *data);
+
+// A tensor without data of its own: borrowed (the caller sets `data`), a stand-in or symbolic.
+Tensor *tensor_new_header(Storage storage, DType dtype, int rank, const int64_t *dims);
+
+// The elements of `source` from `offset` on, under another shape. Small and borrowed sources are copied.
+Tensor *tensor_view(Tensor *source, int rank, const int64_t *dims, int64_t offset);
+
+// A stand-in with the dtype, shape and id of `tensor`.
+Tensor *tensor_without_value(Tensor *tensor);
+
+void tensor_destroy(Tensor *tensor);
+
+// A new reference for use within the current call.
+static inline Tensor *tensor_retain(Tensor *tensor) {
+    atomic_fetch_add_explicit(&tensor->references, 1, memory_order_relaxed);
+    return tensor;
+}
+
+// A new reference that may outlive the current call. It can fail, since borrowed data is copied.
+Tensor *tensor_keep(Tensor *tensor);
+
+// NULL is ignored.
+static inline void tensor_release(Tensor *tensor) {
+    if (!tensor) return;
+    // The only holder cannot race with anyone, which spares most tensors the locked instruction.
+    if (atomic_load_explicit(&tensor->references, memory_order_acquire) == 1 ||
+        atomic_fetch_sub_explicit(&tensor->references, 1, memory_order_acq_rel) == 1) {
+        tensor_destroy(tensor);
+    }
+}
+
+// Whether the caller's reference is the only way to reach the data, so that it may be overwritten.
+bool tensor_is_exclusive(const Tensor *tensor);
+
+static inline size_t tensor_bytes(const Tensor *tensor) { return (size_t)tensor->count * dtype_size(tensor->dtype); }
+static inline bool tensor_is_symbolic(const Tensor *tensor) { return tensor->storage == STORAGE_SYMBOLIC; }
+static inline bool has_known_shape(const Tensor *tensor) { return tensor->count != UNKNOWN; }
+
+// The size of an axis (from the end if negative), or UNKNOWN if the rank is.
+static inline int64_t dim_of(const Tensor *tensor, int axis) {
+    if (tensor->rank == UNKNOWN) return UNKNOWN;
+    return tensor->dims[axis < 0 ? axis + tensor->rank : axis];
+}
+
+static inline void shape_copy(Shape *shape, const Tensor *tensor) {
+    shape->rank = (int)tensor->rank;
+    for (int i = 0; i < tensor->rank; i++) shape->dims[i] = tensor->dims[i];
+}
+
+// Whether both shapes are fully known and equal.
+static inline bool same_shape(const Tensor *a, const Tensor *b) {
+    if (a->count != b->count || a->rank != b->rank || !has_known_shape(a)) return false;
+    for (int i = 0; i < a->rank; i++) {
+        if (a->dims[i] != b->dims[i]) return false;
+    }
+    return true;
+}
