@@ -1,0 +1,339 @@
+"""Arithmetic, comparisons, logic, elementary functions and casts, as functions and as operators."""
+
+import functools
+import operator
+
+import numpy as np
+import scipy.special
+
+from .inputs import (
+    ALL,
+    ALTERNATING,
+    FLOATS,
+    HALVES,
+    INDICES,
+    INEXACT,
+    INF,
+    INTEGERS,
+    LARGE_SHAPES,
+    NAN,
+    NUMBERS,
+    RANK_32,
+    REALS,
+    SIGNED,
+    TAIL_LENGTHS,
+    UNSIGNED,
+    WIDE_FLOATS,
+    Given,
+    boolean,
+    complex64,
+    complex128,
+    data,
+    float32,
+    float64,
+    int8,
+    int32,
+    int64,
+    special,
+    string,
+    uint8,
+)
+from .row import Derivatives, Precision, Row, args, check, refuse
+
+positive = functools.partial(data, low=0.5, high=4)
+_CORNERS = np.array([NAN, INF, -INF, 0.0, -0.0, 1.0, -1.0, 2.0, -2.5, 0.5])
+CORNER_PAIRS = args(Given(np.repeat(_CORNERS, len(_CORNERS))), Given(np.tile(_CORNERS, len(_CORNERS))))
+BROADCASTS = (
+    ((), ()),
+    ((3, 19), ()),
+    ((), (3, 19)),
+    ((5, 19), (19,)),
+    ((5, 1), (5, 19)),
+    ((4, 1, 3), (5, 1)),
+    ((2, 3, 4), (1, 1, 1, 1)),
+    ((0, 3), (1, 3)),
+    ((2, 1), (0,)),
+)
+
+
+def _among(dtypes, allowed):
+    return tuple(dtype for dtype in dtypes if dtype in allowed)
+
+
+def unary(name, reference, dtypes, *groups, domain=data, refused=(), **options):
+    """The row of a function of one tensor."""
+    main = (float32,) if float32 in dtypes else dtypes[:1]
+    return Row(
+        name,
+        check(args(domain(3, 23)), dtypes=dtypes),
+        check(args(domain()), args(domain(0, 3)), dtypes=main),
+        check(args(domain(*RANK_32)), dtypes=main, by_numpy=True),
+        check(*(args(domain(length)) for length in TAIL_LENGTHS), dtypes=main, derivatives=Derivatives.NONE),
+        check(args(domain(*LARGE_SHAPES[0])), dtypes=_among(dtypes, (*main, float64))),
+        check(args(special(131)), dtypes=_among(dtypes, FLOATS), by_numpy=True, derivatives=Derivatives.NONE),
+        refuse(args(data(3)), dtypes=refused),
+        *groups,
+        reference=reference,
+        **options,
+    )
+
+
+def elementary(name, reference, *groups, span, domain=data):
+    """The row of a transcendental function, which is also swept over `span` and given denormals."""
+    return unary(
+        name,
+        reference,
+        INEXACT,
+        check(args(Given(span)), dtypes=WIDE_FLOATS, by_numpy=True, derivatives=Derivatives.NONE),
+        check(args(Given([1e-40, -1e-40])), by_numpy=True, derivatives=Derivatives.NONE),
+        *groups,
+        domain=domain,
+        refused=(int32, boolean, string),
+        precision=Precision.ROUNDED,
+    )
+
+
+def binary(name, reference, dtypes, *groups, left=data, right=data, refused=(), **options):
+    """The row of a broadcasting function."""
+    main = (float32,) if float32 in dtypes else dtypes[:1]
+    forms = args(left(3, 23), right(3, 23)), args(left(3, 23), right()), args(left(3, 1), right(23))
+    large = [args(left(*shape), right(*other)) for shape in LARGE_SHAPES[:2] for other in (shape[1:], (shape[0], 1))]
+    return Row(
+        name,
+        check(*forms, dtypes=dtypes),
+        check(*(args(left(*a), right(*b)) for a, b in BROADCASTS), dtypes=main),
+        check(*(args(left(n), right(n)) for n in TAIL_LENGTHS), dtypes=main, derivatives=Derivatives.NONE),
+        check(args(left(135_001), right(135_001)), *large, dtypes=main),
+        check(
+            args(left(*ALTERNATING[0]), right(*ALTERNATING[1])),
+            args(left(*RANK_32), right(2, 1)),
+            dtypes=main,
+            by_numpy=True,
+        ),
+        check(CORNER_PAIRS, dtypes=_among(dtypes, FLOATS), by_numpy=True, derivatives=Derivatives.NONE),
+        refuse(args(data(2, 3), data(2)), args(data(0), data(2)), args(data(3), data(3, dtype=float64)), dtypes=main),
+        refuse(args(data(3), data(3)), dtypes=refused),
+        *groups,
+        reference=reference,
+        **options,
+    )
+
+
+def infix(function, known_as, dtypes, *groups, operand=data, **options):
+    """The row of a binary operator: on two tensors, and with a Python or NumPy value on either side."""
+    if float32 in dtypes:
+        others = (2, 0.7, [1, 2, 3], np.array([0.5, 1.5, 2.5]), np.float64(1.1))
+        mixed_dtypes = WIDE_FLOATS
+    else:
+        others, mixed_dtypes = (True, [True, False, True], np.array([True, False, False])), (boolean,)
+    return Row(
+        f"operator_{function.__name__.strip('_')}",
+        check(args(operand(4, 1), operand(4, 19)), dtypes=dtypes),
+        check(*(args(operand(2, 3), other) for other in others), dtypes=mixed_dtypes),
+        check(*(args(other, operand(2, 3)) for other in others), dtypes=mixed_dtypes),
+        check(args(operand(5), 3), args(3, operand(5)), dtypes=_among(dtypes, INDICES)),
+        *groups,
+        function=lambda tf, x, y: function(x, y),
+        is_method=True,
+        known_as=known_as,
+        **options,
+    )
+
+
+def prefix(function, dtypes, **options):
+    return Row(
+        f"operator_{function.__name__}",
+        check(args(data(3, 23)), args(data()), dtypes=dtypes),
+        function=lambda tf, x: function(x),
+        is_method=True,
+        **options,
+    )
+
+
+def _floor_divide(x, y):
+    return np.floor(x / y) if x.dtype.kind == "f" else x // y
+
+
+def _logical(name, reference):
+    return binary(name, reference, (boolean,), refused=(float32,))
+
+
+def _ordering(name, reference):
+    return binary(name, reference, REALS, refused=(complex64,), derivatives=Derivatives.NONE)
+
+
+def _extremum(name, reference):
+    ties = check(args(Given([1, 2, 3]), Given([1, 0, 3])), derivatives=Derivatives.TENSORFLOW)
+    return binary(name, reference, REALS, ties, check(args(0, data(5)), args(data(5), 0.5)), refused=(complex64,))
+
+
+def _casts():
+    # Non-negative, since a negative float has no defined unsigned value.
+    source = data(37, low=0, high=100)
+    for target in (boolean, *NUMBERS):
+        derivatives = Derivatives.BOTH if target in (float64, complex128) else Derivatives.NONE
+        yield check(args(source, target), dtypes=(boolean, *NUMBERS), derivatives=derivatives)
+
+
+MISMATCHES = refuse(args(data(2, 3), data(2)), args(data(3), data(3, dtype=float64)))
+UNBROADCASTABLE_IS_UNEQUAL = check(args(data(2, 3), data(2)))
+INT_MIN = -(2**31)
+INTEGER_DIVISION = (
+    check(args(Given([7, -7, 7, -7, 0]), Given([2, 2, -2, -2, -3])), dtypes=SIGNED),
+    check(args(Given([INT_MIN] * 2), Given([-1, 1])), dtypes=(int32,), by_numpy=True),
+    refuse(args(Given([1, 2]), Given([1, 0])), dtypes=(int32, int64, uint8)),
+)
+WRAPS = check(args(Given([127, -128, 100]), Given([127, -128, -100])), dtypes=(int8,))
+POWER_DTYPES = INEXACT + SIGNED
+# TensorFlow flushes denormals to zero.
+DENORMAL_RESULT = check(args(Given([2.0**-70]), Given([2.0**-70])), by_numpy=True, derivatives=Derivatives.NONE)
+
+ROWS = [
+    binary("add", np.add, (*NUMBERS, string), WRAPS, refused=(boolean,), precision=Precision.ROUNDED),
+    binary(
+        "subtract",
+        np.subtract,
+        NUMBERS,
+        WRAPS,
+        check(args(1, data(3))),
+        refused=(boolean, string),
+        precision=Precision.ROUNDED,
+    ),
+    binary(
+        "multiply", np.multiply, NUMBERS, WRAPS, DENORMAL_RESULT, refused=(boolean, string), precision=Precision.ROUNDED
+    ),
+    *(
+        binary(
+            name,
+            np.divide,
+            NUMBERS,
+            check(args(Given([1, 0, -1]), Given([0, 0, 0])), dtypes=INDICES),
+            right=positive,
+            known_as=("div",),
+            precision=Precision.ROUNDED,
+        )
+        for name in ("divide", "truediv")
+    ),
+    binary(
+        "math.floordiv",
+        _floor_divide,
+        INTEGERS + WIDE_FLOATS,
+        *INTEGER_DIVISION,
+        right=positive,
+        known_as=("floordiv", "floor_div"),
+    ),
+    binary(
+        "math.floormod",
+        np.mod,
+        REALS,
+        *INTEGER_DIVISION,
+        check(args(data(37), data(37, low=-3, high=-1))),
+        right=positive,
+        known_as=("mod",),
+        precision=Precision.SUMMED,
+    ),
+    binary(
+        "pow",
+        np.power,
+        POWER_DTYPES,
+        check(args(data(37), Given(3)), args(Given([0, 0, 5]), Given([0, 2, 0])), dtypes=SIGNED),
+        check(*(args(positive(37), exponent) for exponent in (0, 1, 2, 3, -1, 0.5, -0.5)), dtypes=WIDE_FLOATS),
+        check(args(data(37), 2), args(data(37), 3)),
+        check(args(Given([0, 0, 0, 0]), [0.0, 1.0, 2.0, 3.0]), derivatives=Derivatives.DIFFERENCES),
+        check(args([0.0, -2.0], Given([2, 2])), derivatives=Derivatives.FIRST_TENSORFLOW),
+        refuse(args(Given([2]), Given([-1])), dtypes=INDICES),
+        left=positive,
+        right=functools.partial(data, low=0, high=3),
+        precision=Precision.ROUNDED,
+    ),
+    _extremum("maximum", np.maximum),
+    _extremum("minimum", np.minimum),
+    binary("equal", np.equal, ALL, derivatives=Derivatives.NONE),
+    binary("not_equal", np.not_equal, ALL, derivatives=Derivatives.NONE),
+    _ordering("less", np.less),
+    _ordering("less_equal", np.less_equal),
+    _ordering("greater", np.greater),
+    _ordering("greater_equal", np.greater_equal),
+    _logical("logical_and", np.logical_and),
+    _logical("logical_or", np.logical_or),
+    unary("logical_not", np.logical_not, (boolean,), refused=(float32,)),
+    unary("negative", np.negative, SIGNED + INEXACT, refused=(boolean, string)),
+    unary(
+        "abs",
+        np.abs,
+        SIGNED + INEXACT,
+        check(args(Given([INT_MIN])), dtypes=(int32,)),
+        check(args(Given([0, 1])), dtypes=(float32, complex64), derivatives=Derivatives.FIRST_TENSORFLOW),
+        check(
+            args(Given([3e30 + 4e30j, 3e-30 + 4e-30j])),
+            dtypes=(complex64,),
+            by_numpy=True,
+            derivatives=Derivatives.NONE,
+        ),
+        refused=(boolean, string),
+        precision=Precision.ROUNDED,
+    ),
+    unary("square", np.square, NUMBERS, refused=(boolean, string), precision=Precision.ROUNDED),
+    elementary("exp", np.exp, span=np.linspace(-87, 100, 301)),
+    elementary("math.log", np.log, span=np.geomspace(1e-44, 1e38, 301), domain=positive),
+    elementary(
+        "sqrt",
+        np.sqrt,
+        check(args(Given([0, 4])), derivatives=Derivatives.FIRST_TENSORFLOW),
+        span=np.geomspace(1e-44, 1e38, 301),
+        domain=positive,
+    ),
+    elementary("tanh", np.tanh, span=np.geomspace(1e-30, 1e30, 301) * (-1) ** np.arange(301)),
+    elementary("sigmoid", scipy.special.expit, span=np.linspace(-80, 120, 301)),
+    elementary("sin", np.sin, span=np.geomspace(1e-10, 1e30, 301) * (-1) ** np.arange(301)),
+    elementary("cos", np.cos, span=np.geomspace(1e-10, 1e30, 301) * (-1) ** np.arange(301)),
+    Row(
+        "scalar_mul",
+        check(args(data(), data(3, 23)), args(3, data(5)), dtypes=NUMBERS),
+        check(args(2.5, data()), args(2.5, data(0, 2)), args(-1, data(*RANK_32)), args(0.3, data(*LARGE_SHAPES[0]))),
+        check(args(0.0, special(131)), derivatives=Derivatives.NONE),
+        refuse(args(data(2), data(2)), args([1.0], data(2))),
+        precision=Precision.ROUNDED,
+    ),
+    Row(
+        "cast",
+        *_casts(),
+        check(args(data(37), float32), derivatives=Derivatives.FIRST_TENSORFLOW),
+        check(*(args(data(37), target) for target in (*SIGNED, boolean)), dtypes=FLOATS, derivatives=Derivatives.NONE),
+        check(*(args(data(37), target) for target in UNSIGNED), dtypes=SIGNED),
+        check(
+            *(args(special(131), target) for target in (boolean, *FLOATS)), dtypes=FLOATS, derivatives=Derivatives.NONE
+        ),
+        check(
+            *(args(Given([7e4, 1e-6, 1 + 2**-8, 1 + 2**-11, 1 + 3 * 2**-11]), target) for target in HALVES),
+            derivatives=Derivatives.NONE,
+        ),
+        check(args(Given([2**53 + 1, -(2**40)]), int32), args(Given([2**53 + 1]), float64), dtypes=(int64,)),
+        check(*(args(data(*shape), float64) for shape in ((), (0, 2), RANK_32, LARGE_SHAPES[0]))),
+        check(args(data(*LARGE_SHAPES[0]), float32), dtypes=(uint8, int32, float64), derivatives=Derivatives.NONE),
+        check(args([1, 2], float32), args(1.5, int32), args(True, int64)),
+        check(args(0.1, float64), dtypes=(float64,), by_numpy=True),
+        refuse(args(data(3), float32), dtypes=(string,)),
+        refuse(args(data(3), string)),
+        reference=np.asarray,
+    ),
+    infix(operator.add, ("add",), (*NUMBERS, string), MISMATCHES, precision=Precision.ROUNDED),
+    infix(operator.sub, ("sub",), NUMBERS, MISMATCHES, precision=Precision.ROUNDED),
+    infix(operator.mul, ("mul",), NUMBERS, MISMATCHES, precision=Precision.ROUNDED),
+    infix(operator.truediv, ("div",), NUMBERS, MISMATCHES, operand=positive, precision=Precision.ROUNDED),
+    infix(operator.floordiv, ("div",), INTEGERS + WIDE_FLOATS, MISMATCHES, operand=positive),
+    infix(operator.mod, ("mod",), REALS, MISMATCHES, operand=positive, precision=Precision.SUMMED),
+    infix(operator.pow, ("pow",), POWER_DTYPES, MISMATCHES, operand=positive, precision=Precision.ROUNDED),
+    infix(operator.lt, ("less",), REALS, MISMATCHES, derivatives=Derivatives.NONE),
+    infix(operator.le, ("less_equal",), REALS, MISMATCHES, derivatives=Derivatives.NONE),
+    infix(operator.gt, ("greater",), REALS, MISMATCHES, derivatives=Derivatives.NONE),
+    infix(operator.ge, ("greater_equal",), REALS, MISMATCHES, derivatives=Derivatives.NONE),
+    infix(operator.eq, ("equal",), ALL, UNBROADCASTABLE_IS_UNEQUAL, derivatives=Derivatives.NONE),
+    infix(operator.ne, ("not_equal",), ALL, UNBROADCASTABLE_IS_UNEQUAL, derivatives=Derivatives.NONE),
+    infix(operator.and_, ("and",), (boolean, *INTEGERS), refuse(args(data(3), data(3)))),
+    infix(operator.or_, ("or",), (boolean, *INTEGERS), refuse(args(data(3), data(3)))),
+    infix(operator.xor, ("xor",), (boolean, *INTEGERS), refuse(args(data(3), data(3)))),
+    prefix(operator.neg, SIGNED + INEXACT),
+    prefix(operator.abs, SIGNED + INEXACT, precision=Precision.ROUNDED),
+    prefix(operator.invert, (boolean, *INTEGERS)),
+]
