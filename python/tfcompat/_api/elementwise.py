@@ -1,0 +1,297 @@
+"""Functions that work element by element, broadcasting their arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from tfcompat._core import Tensor, convert, ops
+from tfcompat._typing import DTypeLike, TensorLike
+
+
+def add(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x + y`. Strings are concatenated."""
+    return ops.AddV2(x, y, name)
+
+
+def subtract(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x - y`."""
+    return ops.Sub(x, y, name)
+
+
+def multiply(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x * y`."""
+    return ops.Mul(x, y, name)
+
+
+def divide(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x / y`. Integers of up to 16 bits give float32, and wider ones float64."""
+    return ops.TrueDiv(x, y, name)
+
+
+def truediv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """The same as `divide`."""
+    return ops.TrueDiv(x, y, name)
+
+
+def realdiv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x / y` in the dtype of the arguments. Integer quotients round toward zero."""
+    return ops.RealDiv(x, y, name)
+
+
+def floordiv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x / y` rounded down."""
+    return ops.FloorDiv(x, y, name)
+
+
+def floormod(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the remainder of `floordiv`, which has the sign of `y`."""
+    return ops.FloorMod(x, y, name)
+
+
+def pow(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x` to the power `y`. An integer exponent must not be negative."""
+    return ops.Pow(x, y, name)
+
+
+def negative(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `-x`."""
+    return ops.Neg(x, name)
+
+
+def abs(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the magnitude of each element, which is real for a complex one."""
+    return ops.Abs(x, name)
+
+
+def sign(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns -1, 0, 1 or NaN for each real element, and `x / abs(x)` or 0 for a complex one."""
+    return ops.Sign(x, name)
+
+
+def square(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x * x`."""
+    return ops.Square(x, name)
+
+
+def sqrt(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the square root of each element."""
+    return ops.Sqrt(x, name)
+
+
+def rsqrt(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `1 / sqrt(x)`."""
+    return ops.Rsqrt(x, name)
+
+
+def reciprocal(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `1 / x`."""
+    return ops.Reciprocal(x, name)
+
+
+def exp(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns e to the power of each element."""
+    return ops.Exp(x, name)
+
+
+def log(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the natural logarithm of each element."""
+    return ops.Log(x, name)
+
+
+def tanh(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the hyperbolic tangent of each element."""
+    return ops.Tanh(x, name)
+
+
+def sigmoid(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `1 / (1 + exp(-x))`."""
+    return ops.Sigmoid(x, name)
+
+
+def sin(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the sine of each element, an angle in radians."""
+    return ops.Sin(x, name)
+
+
+def cos(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the cosine of each element, an angle in radians."""
+    return ops.Cos(x, name)
+
+
+def floor(x: TensorLike, name: str | None = None) -> Tensor:
+    """Rounds each element down to a whole number."""
+    return ops.Floor(x, name)
+
+
+def maximum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the larger of each pair, or NaN if either is NaN."""
+    return ops.Maximum(x, y, name)
+
+
+def minimum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the smaller of each pair, or NaN if either is NaN."""
+    return ops.Minimum(x, y, name)
+
+
+def squared_difference(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `conj(x - y) * (x - y)`."""
+    return ops.SquaredDifference(x, y, name)
+
+
+def divide_no_nan(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x / y`, but 0 wherever `y` is 0."""
+    return ops.DivNoNan(x, y, name)
+
+
+def multiply_no_nan(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x * y`, but 0 wherever `y` is 0, even if `x` is infinite or NaN."""
+    return ops.MulNoNan(x, y, name)
+
+
+def equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x == y` for each pair."""
+    return ops.Equal(x, y, True, name)
+
+
+def not_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x != y` for each pair."""
+    return ops.NotEqual(x, y, True, name)
+
+
+def less(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x < y` for each pair."""
+    return ops.Less(x, y, name)
+
+
+def less_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x <= y` for each pair."""
+    return ops.LessEqual(x, y, name)
+
+
+def greater(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x > y` for each pair."""
+    return ops.Greater(x, y, name)
+
+
+def greater_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x >= y` for each pair."""
+    return ops.GreaterEqual(x, y, name)
+
+
+def logical_and(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns whether both of each pair are true."""
+    return ops.LogicalAnd(x, y, name)
+
+
+def logical_or(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns whether either of each pair is true."""
+    return ops.LogicalOr(x, y, name)
+
+
+def logical_not(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns whether each element is false."""
+    return ops.LogicalNot(x, name)
+
+
+def logical_xor(x: TensorLike, y: TensorLike, name: str | None = "LogicalXor") -> Tensor:
+    """Returns whether exactly one of each pair is true."""
+    return ops.LogicalXor(x, y, name)
+
+
+def bitwise_and(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the bits that are set in both integers."""
+    return ops.BitwiseAnd(x, y, name)
+
+
+def bitwise_or(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the bits that are set in either integer."""
+    return ops.BitwiseOr(x, y, name)
+
+
+def bitwise_xor(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the bits that are set in exactly one of the integers."""
+    return ops.BitwiseXor(x, y, name)
+
+
+def invert(x: TensorLike, name: str | None = None) -> Tensor:
+    """Flips every bit of each integer."""
+    return ops.Invert(x, name)
+
+
+def is_nan(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns whether each element is NaN."""
+    return ops.IsNan(x, name)
+
+
+def is_inf(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns whether each element is infinite."""
+    return ops.IsInf(x, name)
+
+
+def is_finite(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns whether each element is neither infinite nor NaN."""
+    return ops.IsFinite(x, name)
+
+
+def conj(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the complex conjugate. Real numbers are unchanged."""
+    return ops.Conj(x, name)
+
+
+def real(input: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the real part of each element."""
+    return ops.Real(input, name)
+
+
+def imag(input: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the imaginary part of each element, which is 0 for a real one."""
+    return ops.Imag(input, name)
+
+
+def complex(real: TensorLike, imag: TensorLike, name: str | None = None) -> Tensor:
+    """Makes complex numbers from float32 or float64 parts."""
+    return ops.Complex(real, imag, name)
+
+
+def _convert_without_rounding(value: TensorLike) -> Tensor:
+    """Converts Python floats to float64, where they would otherwise be rounded to float32."""
+    if isinstance(value, float):
+        return convert(value, "float64")
+    tensor = convert(value)
+    if isinstance(value, (list, tuple)) and tensor.dtype == "float32":
+        return convert(value, None, "float64")
+    return tensor
+
+
+def cast(x: TensorLike, dtype: DTypeLike, name: str | None = None) -> Tensor:
+    """Converts to `dtype`. Floats round toward zero to become integers, and imaginary parts are dropped."""
+    return ops.Cast(x if type(x) is Tensor else _convert_without_rounding(x), dtype, False, name)
+
+
+def add_n(inputs: Iterable[TensorLike], name: str | None = None) -> Tensor:
+    """Returns the sum of one or more tensors of the same shape and dtype."""
+    terms = inputs if type(inputs) is list else list(inputs)
+    if not terms:
+        raise ValueError("add_n: inputs must hold at least one tensor")
+    return ops.AddN(terms, name)
+
+
+def scalar_mul(scalar: TensorLike, x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `scalar * x`, where `scalar` must have rank 0."""
+    return ops.ScalarMul(x, scalar, name)
+
+
+def relu(features: TensorLike, name: str | None = None) -> Tensor:
+    """Replaces negative elements with 0."""
+    return ops.Relu(features, name)
+
+
+def bias_add(value: TensorLike, bias: TensorLike, data_format: str | None = None, name: str | None = None) -> Tensor:
+    """Adds the vector `bias` along the last axis (format "N...C", the default) or along axis 1 ("NC...")."""
+    if data_format is None:
+        return ops.BiasAdd(value, bias, None, name)
+    if data_format.startswith("NC"):
+        return ops.BiasAdd(value, bias, "NCHW", name)
+    if data_format.startswith("N") and data_format.endswith("C"):
+        return ops.BiasAdd(value, bias, "NHWC", name)
+    raise ValueError(f"bias_add: data_format must look like 'N...C' or 'NC...', not {data_format!r}")
