@@ -1,0 +1,20 @@
+"""The base of values that are made of several tensors."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+
+class CompositeTensor(ABC):
+    """A value that `nest` takes apart and puts together again when asked to expand composites."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def _components(self) -> Any:
+        """The tensors that it is made of, in any structure."""
+
+    @abstractmethod
+    def _with_components(self, components: Any) -> CompositeTensor:
+        """A value like this one, made of `components`, which have the structure of `_components()`."""
