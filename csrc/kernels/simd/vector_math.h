@@ -1,0 +1,29 @@
+// Elementary functions on vectors: `vf32_exp`, `vf64_exp`, `vf32_log` and so on, written once for both types in
+// `vector_math_body.h`. Each is right over the whole range, with denormals, infinities, NaN and signed zeros, and a
+// lane's result never depends on the other lanes. The errors stated there are checked by tests/test_accuracy.py.
+#pragma once
+
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+
+#include "kernels/simd/vector.h"
+
+#ifdef __aarch64__
+#include <arm_neon.h>
+#endif
+
+#if defined(__FMA__) || defined(__aarch64__)
+#define HAS_FMA 1
+#else
+#define HAS_FMA 0
+#endif
+
+// PICK chooses between what float32 needs and what float64 does.
+#define PICK(for_float32, for_float64) for_float32
+#include "kernels/simd/vector_math_body.h"
+#undef PICK
+
+#define PICK(for_float32, for_float64) for_float64
+#include "kernels/simd/vector_math_body.h"
+#undef PICK
