@@ -37,6 +37,10 @@ void layout_broadcast(Layout *layout, int rank, const int64_t *dims, int out_ran
 void layout_read_range(void *out, const void *buffer, const Layout *layout, size_t element_bytes, int64_t begin,
                        int64_t end);
 
+// The reverse: copies the start of `in` to elements [begin, end) of the view.
+void layout_write_range(void *buffer, const Layout *layout, const void *in, size_t element_bytes, int64_t begin,
+                        int64_t end);
+
 // Copies the whole view to contiguous `out`, over the pool.
 void layout_read(void *out, const void *buffer, const Layout *layout, size_t element_bytes);
 
