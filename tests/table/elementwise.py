@@ -164,7 +164,7 @@ def _ordering(name, reference):
 
 def _extremum(name, reference):
     ties = check(args(Given([1, 2, 3]), Given([1, 0, 3])), derivatives=Derivatives.TENSORFLOW)
-    return binary(name, reference, REALS, ties, check(args(0, data(5)), args(data(5), 0.5)), refused=(complex64,))
+    return binary(name, reference, REALS, ties, check(args(0.5, data(5)), args(data(5), 0)), refused=(complex64,))
 
 
 def _casts():
@@ -195,7 +195,7 @@ ROWS = [
         np.subtract,
         NUMBERS,
         WRAPS,
-        check(args(1, data(3))),
+        check(args(1.0, data(3)), args(data(3), 1)),
         refused=(boolean, string),
         precision=Precision.ROUNDED,
     ),

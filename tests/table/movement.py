@@ -68,7 +68,7 @@ def _joining(name, axes, *groups, reference):
     """The row of concat or stack, with the calls that they share."""
     return Row(
         name,
-        check(*(args([data(3, 5), data(3, 5)], axis) for axis in (0, -1)), dtypes=ALL),
+        check(*(args([data(3, 5), data(3, 5)], axis) for axis in (1, -2)), dtypes=ALL),
         check(
             *(args([data(2, 3, 4)] * 3, axis) for axis in axes),
             args((data(2, 3),), axis=1),
