@@ -1,0 +1,39 @@
+"""What the command asks of a worker process, and what comes back."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+SUBJECT = "tfcompat"
+# In the order they run: the first to give a result is the reference for the rest.
+LIBRARIES = ("numpy", "tensorflow", "torch", "jax", SUBJECT)
+SIZES = ("small", "medium", "large")
+INTERFACES = ("eager", "numpy", "gradient")
+
+
+class Job(NamedTuple):
+    """One case at one size, through one interface."""
+
+    suite: str
+    interface: str
+    size: str
+    name: str
+    seed: int
+
+    @property
+    def key(self) -> str:
+        return "/".join(map(str, self))
+
+
+class Timed(NamedTuple):
+    """A statement for `timeit` with the names it uses, and a way to get its results as arrays."""
+
+    statement: str
+    names: dict[str, Any]
+    results: Callable[[], list[Any]]
+
+
+# Plain JSON. One library's outcome holds "seconds" and "samples", or else "error"; it is None
+# where the library has no such operation.
+Outcome = dict[str, Any] | None
+# By library, then by job key.
+Outcomes = dict[str, dict[str, Outcome]]

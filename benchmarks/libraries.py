@@ -1,0 +1,35 @@
+"""How each library is imported, and how arrays get into and out of it."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Library(NamedTuple):
+    """`dialect` says which of a case's expressions the library runs; `modules` are the names those use."""
+
+    dialect: str
+    modules: dict[str, Any]
+    from_numpy: Callable[[np.ndarray], Any]
+    to_numpy: Callable[[Any], np.ndarray] = np.asarray
+
+
+@functools.cache
+def load(name: str) -> Library:
+    module = importlib.import_module(name)
+    if name == "numpy":
+        import scipy.special
+
+        return Library("numpy", {"np": np, "special": scipy.special}, np.asarray)
+    if name == "torch":
+        modules = {"torch": module, "F": module.nn.functional}
+        return Library("torch", modules, module.tensor, lambda tensor: tensor.detach().numpy())
+    if name == "jax":
+        import jax.scipy.special
+
+        jax.config.update("jax_enable_x64", True)  # or 64-bit cases would run in 32 bits
+        return Library("jax", {"jax": jax, "np": jax.numpy, "special": jax.scipy.special}, jax.numpy.asarray)
+    return Library("tf", {"tf": module}, module.constant)
