@@ -81,7 +81,7 @@ class IndexedSlices(CompositeTensor):
         if self._dense_shape is None:
             raise ValueError(f"IndexedSlices without a dense_shape cannot become a tensor: {self}")
         values = convert(self._values, dtype)
-        zeros = ops.Fill(self._dense_shape, convert(0, values.dtype), None)
+        zeros = ops.Zeros(self._dense_shape, values.dtype, None)
         return ops.GatherAdd(zeros, self._indices, 0, values, 0, name)
 
     def __neg__(self) -> IndexedSlices:

@@ -1,0 +1,46 @@
+"""Prefixes for the names of variables and ops."""
+
+from __future__ import annotations
+
+from _thread import _local
+
+
+class _ThreadState(_local):
+    def __init__(self) -> None:
+        self.prefixes = [""]
+
+
+_state = _ThreadState()
+
+
+class name_scope:
+    """A context that adds `name` and a slash to this thread's prefix, and gives the result to `as`.
+
+    A name that ends in a slash replaces the prefix, and an empty one clears it.
+    """
+
+    __slots__ = ("_name",)
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise ValueError(f"name_scope: name must be a string, not {name!r}")
+        self._name = name
+
+    @property
+    def name(self) -> str:
+        """The name as it was given."""
+        return self._name
+
+    def __enter__(self) -> str:
+        name, prefixes = self._name, _state.prefixes
+        prefix = name if not name or name[-1] == "/" else f"{prefixes[-1]}{name}/"
+        prefixes.append(prefix)
+        return prefix
+
+    def __exit__(self, *exception: object) -> None:
+        _state.prefixes.pop()
+
+
+def get_current_name_scope() -> str:
+    """Returns this thread's prefix without its last slash."""
+    return _state.prefixes[-1].rstrip("/")

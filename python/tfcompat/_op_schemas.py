@@ -1,0 +1,105 @@
+"""The registry's description of each op, and TensorFlow's flat `(name, value, ...)` form of attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from tfcompat import _core
+from tfcompat._core import Tensor
+from tfcompat.errors import InvalidArgumentError, NotFoundError
+
+# Attributes that TensorFlow's op definitions and its `raw_ops` functions call by different names.
+_DEFINITION_NAMES = {("Squeeze", "axis"): "squeeze_dims"}
+
+
+class Input(NamedTuple):
+    """An input, with the names of the attributes that its dtype and, for a list, its length imply."""
+
+    name: str
+    type_variable: str | None
+    length_name: str | None
+    is_optional: bool
+
+
+class Attribute(NamedTuple):
+    """An attribute that the inputs do not imply."""
+
+    name: str
+    kind: str
+    is_required: bool
+    default: Any
+
+
+class Schema:
+    """What an op takes and gives."""
+
+    def __init__(self, name: str, inputs: Any, attributes: Any, outputs: Sequence[str], is_internal: bool) -> None:
+        self.name = name
+        self.inputs = [Input(*entry) for entry in inputs]
+        self.attributes = [Attribute(*entry) for entry in attributes]
+        self.outputs = outputs
+        self.is_internal = is_internal
+        self._keys = [_DEFINITION_NAMES.get((name, entry.name), entry.name) for entry in self.attributes]
+        self._known_keys = {*self._keys, *(key for entry in self.inputs for key in entry[1:3] if key)}
+
+    def _refuse(self, reason: str) -> InvalidArgumentError:
+        return InvalidArgumentError(None, None, f"{self.name}: {reason}")
+
+    def check_input_count(self, count: int) -> None:
+        """Raises unless there are as many inputs as TensorFlow's op takes, for which none is optional."""
+        singles = sum(entry.length_name is None for entry in self.inputs)
+        if count < singles or (count > singles and singles == len(self.inputs)):
+            raise self._refuse(f"it takes the inputs {[entry.name for entry in self.inputs]}, but {count} were given")
+
+    def attribute_values(self, attrs: tuple[Any, ...] | None) -> tuple[Any, ...]:
+        """The values of flat attributes in the order of `attributes`, with None for those left out."""
+        if attrs is None:
+            attrs = ()
+        if not isinstance(attrs, tuple) or len(attrs) % 2:
+            raise self._refuse(f"attrs must be None or a tuple of names and values in turn, not {attrs!r}")
+        given = {}
+        for key, value in zip(attrs[::2], attrs[1::2], strict=True):
+            key = key.decode(errors="replace") if isinstance(key, bytes) else key
+            if not isinstance(key, str) or key not in self._known_keys:
+                raise self._refuse(f"there is no attribute {key!r}; there are {sorted(self._known_keys)}")
+            given[key] = value
+        for key, attribute in zip(self._keys, self.attributes, strict=True):
+            if attribute.is_required and key not in given:
+                raise self._refuse(f"the attribute {key!r} is required")
+        return tuple(map(given.get, self._keys))
+
+    def flat_attributes(self, inputs: Sequence[Tensor], values: Sequence[Any]) -> tuple[Any, ...]:
+        """The inverse of `attribute_values`, with the defaults and what the inputs imply filled in."""
+        named = {
+            key: attribute.default if value is None else value
+            for key, attribute, value in zip(self._keys, self.attributes, values, strict=True)
+        }
+        position = 0
+        for entry in self.inputs:
+            count = 1
+            if entry.length_name:
+                count = named[entry.length_name] = len(inputs) - len(self.inputs) + 1
+            if entry.type_variable and count and position < len(inputs):
+                named[entry.type_variable] = inputs[position].dtype.as_datatype_enum
+            position += count
+        return tuple(item for pair in named.items() for item in pair)
+
+
+@cache
+def all_schemas() -> dict[str, Schema]:
+    """The schema of every op, by name."""
+    return {name: Schema(name, *description) for name, description in _core.op_schemas().items()}
+
+
+def find_schema(op_name: str | bytes) -> Schema:
+    """The schema of an op. Raises NotFoundError if there is none."""
+    if isinstance(op_name, bytes):
+        op_name = op_name.decode(errors="replace")
+    if not isinstance(op_name, str):
+        raise TypeError(f"op_name must be a str or bytes, not {op_name!r}")
+    schema = all_schemas().get(op_name)
+    if schema is None:
+        raise NotFoundError(None, None, f"there is no op named {op_name!r}")
+    return schema

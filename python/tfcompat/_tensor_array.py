@@ -1,0 +1,216 @@
+"""A list of tensors of one dtype, for loops to fill and read."""
+
+from __future__ import annotations
+
+from operator import index as as_index
+from typing import Any
+
+from tfcompat._core import Tensor, convert, ops
+from tfcompat._dtypes import DType, as_dtype, int32, int64
+from tfcompat._tensor_shape import TensorShape
+from tfcompat._typing import DTypeLike, ShapeLike, TensorLike
+from tfcompat.errors import InvalidArgumentError, InvalidDataTypeError, InvalidShapeError, OutOfRangeError
+
+
+def _integers(method: str, role: str, values: TensorLike) -> list[int]:
+    vector = convert(values, None, int64)
+    if vector.ndim != 1:
+        raise InvalidShapeError(
+            None, None, f"TensorArray.{method}: {role} must be a vector, not of shape {vector.shape}"
+        )
+    return [as_index(value) for value in vector.numpy().tolist()]
+
+
+class TensorArray:
+    """A list of `size` tensors, which grows on demand if `dynamic_size` is set. Gradients flow through it.
+
+    Methods that write change the array in place, and return it. An element that was never written is zeros. Each
+    element can be `read` once, unless `clear_after_read` is False. All elements must fit `element_shape`, which
+    `infer_shape` narrows to the shape of the first one written.
+    """
+
+    def __init__(
+        self,
+        dtype: DTypeLike,
+        size: TensorLike | None = None,
+        dynamic_size: bool | None = None,
+        clear_after_read: bool | None = None,
+        tensor_array_name: str | None = None,
+        handle: Any = None,
+        flow: Any = None,
+        infer_shape: bool = True,
+        element_shape: ShapeLike | None = None,
+        colocate_with_first_write_call: bool = True,
+        name: str | None = None,
+    ) -> None:
+        if handle is not None or flow is not None:
+            raise ValueError("TensorArray: handle and flow belong to graphs, and cannot be given eagerly")
+        if size is None:
+            raise ValueError("TensorArray: size is required")
+        self._dtype = as_dtype(dtype)
+        self._dynamic_size = bool(dynamic_size)
+        self._clear_after_read = clear_after_read is None or bool(clear_after_read)
+        self._infer_shape = infer_shape
+        self._element_shape = TensorShape(element_shape)
+        self._elements: list[Tensor | None] = [None] * as_index(size)
+        self._already_read: set[int] = set()
+
+    @property
+    def dtype(self) -> DType:
+        """The dtype of the elements."""
+        return self._dtype
+
+    @property
+    def dynamic_size(self) -> bool:
+        """Whether a write past the end makes the array longer."""
+        return self._dynamic_size
+
+    @property
+    def element_shape(self) -> TensorShape:
+        """What is known of the shape of every element."""
+        return self._element_shape
+
+    @property
+    def flow(self) -> Tensor:
+        """The tensor that orders a graph's uses of the array. Eagerly it is a scalar 0."""
+        return convert(0, int32)
+
+    @property
+    def handle(self) -> None:
+        """None, as the array is not a resource."""
+        return None
+
+    def size(self, name: str | None = None) -> Tensor:
+        """Returns the number of elements as an int32 scalar."""
+        return convert(len(self._elements), int32)
+
+    def identity(self) -> TensorArray:
+        """Returns this array."""
+        return self
+
+    def grad(self, source: str, flow: Any = None, name: str | None = None) -> TensorArray:
+        """Raises NotImplementedError, as TensorFlow 2 does. Use a `GradientTape`."""
+        raise NotImplementedError("TensorArray.grad belongs to TensorFlow 1 graphs; use a GradientTape")
+
+    def close(self, name: str | None = None) -> None:
+        """Drops all elements."""
+        self._elements.clear()
+        self._already_read.clear()
+
+    def read(self, index: TensorLike, name: str | None = None) -> Tensor:
+        """Returns the element at `index`."""
+        position = as_index(index)
+        self._check_position("read", position, may_grow=False)
+        if position in self._already_read:
+            message = f"TensorArray.read: element {position} was read before; set clear_after_read=False to allow that"
+            raise InvalidArgumentError(None, None, message)
+        element = self._element(position)
+        if self._clear_after_read:
+            self._already_read.add(position)
+        return element
+
+    def write(self, index: TensorLike, value: TensorLike, name: str | None = None) -> TensorArray:
+        """Sets the element at `index`."""
+        return self._store("write", [as_index(index)], [self._converted("write", value)])
+
+    def stack(self, name: str | None = None) -> Tensor:
+        """Returns all elements, stacked along a new first axis."""
+        return self._stacked(range(len(self._elements)), name)
+
+    def gather(self, indices: TensorLike, name: str | None = None) -> Tensor:
+        """Returns the elements at `indices`, stacked along a new first axis."""
+        positions = _integers("gather", "indices", indices)
+        for position in positions:
+            if not -len(self._elements) <= position < len(self._elements):
+                raise IndexError(f"TensorArray.gather: index {position} is out of range for size {len(self._elements)}")
+        return self._stacked(positions, name)
+
+    def concat(self, name: str | None = None) -> Tensor:
+        """Returns all elements, joined along their first axis."""
+        elements = [self._element(position) for position in range(len(self._elements))]
+        if not elements:
+            return self._without_rows(self._element_shape[1:])
+        if elements[0].ndim == 0:
+            raise InvalidShapeError(None, None, "TensorArray.concat: scalars have no axis to be joined along")
+        return elements[0] if len(elements) == 1 else ops.ConcatV2(elements, 0, name)
+
+    def unstack(self, value: TensorLike, name: str | None = None) -> TensorArray:
+        """Makes the rows of `value` the elements, and their number the size."""
+        rows = self._rows("unstack", value)
+        if len(rows) > len(self._elements) and not self._dynamic_size:
+            raise ValueError(f"TensorArray.unstack: {len(rows)} rows do not fit the fixed size {len(self._elements)}")
+        return self._replace(rows)
+
+    def scatter(self, indices: TensorLike, value: TensorLike, name: str | None = None) -> TensorArray:
+        """Sets the element at `indices[i]` to row i of `value`."""
+        positions, rows = _integers("scatter", "indices", indices), self._rows("scatter", value)
+        if len(positions) != len(rows):
+            raise InvalidShapeError(None, None, f"TensorArray.scatter: {len(positions)} indices for {len(rows)} rows")
+        return self._store("scatter", positions, rows)
+
+    def split(self, value: TensorLike, lengths: TensorLike, name: str | None = None) -> TensorArray:
+        """Cuts `value` along its first axis into pieces of the given lengths, which become the elements."""
+        value, sizes = self._converted("split", value), _integers("split", "lengths", lengths)
+        if not value.ndim or sum(sizes) != len(value) or min(sizes, default=0) < 0:
+            raise InvalidShapeError(
+                None, None, f"TensorArray.split: cannot cut shape {value.shape} into lengths {sizes}"
+            )
+        if len(sizes) != len(self._elements) and not self._dynamic_size:
+            message = f"TensorArray.split: {len(sizes)} lengths do not match the fixed size {len(self._elements)}"
+            raise InvalidArgumentError(None, None, message)
+        return self._replace(ops.SplitV(value, sizes, 0, len(sizes), name) if sizes else [])
+
+    def _converted(self, method: str, value: TensorLike) -> Tensor:
+        tensor = convert(value, None, self._dtype)
+        if tensor.dtype is not self._dtype:
+            message = f"TensorArray.{method}: the array holds {self._dtype.name}, but the value is {tensor.dtype.name}"
+            raise InvalidDataTypeError(None, None, message)
+        return tensor
+
+    def _rows(self, method: str, value: TensorLike) -> list[Tensor]:
+        tensor = self._converted(method, value)
+        if not tensor.ndim:
+            raise InvalidShapeError(None, None, f"TensorArray.{method}: a scalar has no rows")
+        return ops.Unpack(tensor, len(tensor), 0, None)
+
+    def _check_position(self, method: str, position: int, may_grow: bool) -> None:
+        if position < 0 or (position >= len(self._elements) and not may_grow):
+            message = f"TensorArray.{method}: index {position} is out of range for size {len(self._elements)}"
+            raise OutOfRangeError(None, None, message)
+
+    def _store(self, method: str, positions: list[int], values: list[Tensor]) -> TensorArray:
+        for position, value in zip(positions, values, strict=True):
+            self._check_position(method, position, self._dynamic_size)
+            if value._dims != self._element_shape._dims:
+                self._element_shape.assert_is_compatible_with(value.shape)
+                if self._infer_shape:
+                    self._element_shape = value.shape
+            self._elements += [None] * (position + 1 - len(self._elements))
+            self._elements[position] = value
+            self._already_read.discard(position)
+        return self
+
+    def _replace(self, values: list[Tensor]) -> TensorArray:
+        self.close()
+        self._elements += values
+        return self
+
+    def _zeros(self, shape: TensorShape) -> Tensor:
+        return ops.Zeros(shape.as_list(), self._dtype, None)
+
+    def _without_rows(self, row_shape: TensorShape) -> Tensor:
+        return self._zeros(TensorShape([0, *row_shape] if row_shape.is_fully_defined() else [0]))
+
+    def _element(self, position: int) -> Tensor:
+        element = self._elements[position]
+        if element is not None:
+            return element
+        if not self._element_shape.is_fully_defined():
+            message = f"TensorArray: element {position} was never written, and its shape is only known as "
+            raise InvalidShapeError(None, None, message + str(self._element_shape))
+        return self._zeros(self._element_shape)
+
+    def _stacked(self, positions: range | list[int], name: str | None) -> Tensor:
+        if not positions:
+            return self._without_rows(self._element_shape)
+        return ops.Pack([self._element(position) for position in positions], 0, name)
