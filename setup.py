@@ -16,6 +16,7 @@ from setuptools.command.build_ext import build_ext
 SOURCES = sorted(Path("csrc").rglob("*.c"))
 SIMD = Path("csrc/kernels/simd")
 BINDINGS = Path("csrc/python")
+OPENBLAS_NAME, BUNDLED_NAME = "libscipy_openblas.so", "libtfcompat_blas.so"
 
 # These come after Python's own flags. None of them changes what IEEE arithmetic gives, but for fusing a * b + c.
 FLAGS = [
@@ -57,7 +58,12 @@ def bundle_openblas(folder: Path) -> None:
     """Copies OpenBLAS, the libraries that it loads and their licences out of its wheel."""
     folder.mkdir(parents=True, exist_ok=True)
     for file in importlib.metadata.files("scipy-openblas32") or []:
-        if ".so" in file.suffixes or file.name.startswith("LICENSE"):
+        if file.name == OPENBLAS_NAME:
+            # Under its own file name and SONAME, threadpoolctl and the dynamic linker would take it for SciPy's copy.
+            old, new = (name.encode().ljust(len(OPENBLAS_NAME) + 1, b"\0") for name in (OPENBLAS_NAME, BUNDLED_NAME))
+            (folder / BUNDLED_NAME).unlink(missing_ok=True)
+            (folder / BUNDLED_NAME).write_bytes(file.read_binary().replace(old, new))
+        elif ".so" in file.suffixes or file.name.startswith("LICENSE"):
             shutil.copy2(file.locate(), folder / file.name)
 
 
