@@ -1,0 +1,203 @@
+#include "kernels/selection.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/pool.h"
+#include "kernels/layout.h"
+#include "kernels/simd/rows.h"
+
+enum {
+    BLOCK = 1024,              // Positions resolved at a time.
+    FAR_BYTES = 512 << 10,     // Rows spread over more than this miss the L2 cache.
+    HUGE_ROW_BYTES = 1 << 20,  // Such rows are each copied by all threads.
+    CACHE_LINE = 64,
+    SHARED_ROW_BYTES = 32,      // Scattering shorter rows costs little more than finding out whose they are,
+    UNCACHED_BYTES = 16 << 20,  // unless they come from main memory.
+    MAX_OWNERS = 8,
+};
+
+static Cursor cursor_at(const Selection *s, int64_t position) {
+    if (position < s->picks) return (Cursor){.pick = position};
+    int64_t line = position / s->picks, batch = line / s->outer;
+    return (Cursor){position - line * s->picks, line - batch * s->outer, batch * s->picks, line * s->rows};
+}
+
+static bool is_far(const Selection *s, int64_t row_bytes) {
+    int64_t lines = row_bytes >= CACHE_LINE ? s->batches * s->outer : 1;
+    return lines * s->rows * row_bytes > FAR_BYTES;
+}
+
+int64_t row_at_position(const Selection *s, const void *indices, int64_t position) {
+    Cursor cursor = cursor_at(s, position);
+    int64_t row;
+    FOR_CPU(row_loops)->resolve(s, indices, &cursor, &row, 1);
+    return row;
+}
+
+typedef struct Check {
+    Selection line;
+    const void *indices;
+    _Atomic int64_t first_bad;
+} Check;
+
+static void check_task(void *context, int64_t begin, int64_t end) {
+    Check *job = context;
+    Cursor cursor = {.pick = begin};
+    int64_t rows[BLOCK];
+    for (; begin < end; begin += BLOCK) {
+        int64_t count = min_i64(BLOCK, end - begin);
+        if (FOR_CPU(row_loops)->resolve(&job->line, job->indices, &cursor, rows, count)) continue;
+        int64_t bad = begin, known = job->first_bad;
+        while (rows[bad - begin] >= 0) bad++;
+        while (bad < known && !atomic_compare_exchange_weak(&job->first_bad, &known, bad)) continue;
+        return;
+    }
+}
+
+int64_t find_bad_index(const Selection *s, const void *indices) {
+    // All indices as one line, so that each is read once.
+    Check job;
+    job.line.batches = job.line.outer = 1;
+    job.line.rows = s->rows;
+    job.line.picks = s->batches * s->picks;
+    job.line.index_bytes = s->index_bytes;
+    job.line.depth = s->depth;
+    for (int axis = 0; axis < s->depth; axis++) job.line.limits[axis] = s->limits[axis];
+    job.indices = indices;
+    atomic_init(&job.first_bad, INT64_MAX);
+    parallel_for(job.line.picks, 16 * BLOCK, check_task, &job);
+    return job.first_bad == INT64_MAX ? -1 : job.first_bad;
+}
+
+typedef struct Gather {
+    const Selection *s;
+    char *part;
+    const char *table;
+    const void *indices;
+    int64_t row_bytes;
+    int64_t block;
+    int64_t block_step;  // If not zero, each block picks the rows of the last, this many bytes further on.
+    atomic_bool saw_bad_index;
+} Gather;
+
+static void gather_one_by_one(char *part, const char *table, const int64_t *rows, int64_t count, int64_t row_bytes) {
+    for (int64_t i = 0; i < count; i++, part += row_bytes) {
+        if (rows[i] >= 0) {
+            copy_bytes(part, table + rows[i] * row_bytes, row_bytes);
+        } else {
+            memset(part, 0, row_bytes);
+        }
+    }
+}
+
+static void gather_task(void *context, int64_t begin, int64_t end) {
+    Gather *job = context;
+    const RowLoops *loops = FOR_CPU(row_loops);
+    const char *table = job->table;
+    Cursor cursor = cursor_at(job->s, begin);
+    int64_t rows[BLOCK];
+    bool are_valid = true;
+    for (int64_t at = begin; at < end; at += job->block) {
+        int64_t count = min_i64(job->block, end - at);
+        if (at == begin || !job->block_step) {
+            are_valid = loops->resolve(job->s, job->indices, &cursor, rows, count);
+            if (!are_valid) job->saw_bad_index = true;
+        } else {
+            table += job->block_step;
+        }
+        char *part = job->part + at * job->row_bytes;
+        if (are_valid && job->row_bytes < HUGE_ROW_BYTES) {
+            loops->gather(part, table, rows, count, job->row_bytes, is_far(job->s, job->row_bytes));
+        } else {
+            gather_one_by_one(part, table, rows, count, job->row_bytes);
+        }
+    }
+}
+
+bool gather_rows(const Selection *s, void *part, const void *table, const void *indices, size_t element_bytes) {
+    int64_t count = position_count(s), row_bytes = s->row_length * (int64_t)element_bytes, grain = count;
+    Gather job = {s, part, table, indices, row_bytes, BLOCK, 0, false};
+    if (row_bytes == 0) return true;
+    if (row_bytes < HUGE_ROW_BYTES && count * row_bytes > BLOCK) {
+        grain = grain_for_bytes(2 * row_bytes + s->depth * s->index_bytes);
+    }
+    if (s->batches == 1 && s->picks <= BLOCK && count > BLOCK && grain > BLOCK) {
+        // All lines have the same indices, so blocks of whole lines need them resolved only once.
+        int64_t lines = BLOCK / s->picks;
+        job.block = lines * s->picks;
+        job.block_step = lines * s->rows * row_bytes;
+        grain = ceil_div(grain, job.block) * job.block;
+    }
+    parallel_for(count, grain, gather_task, &job);
+    return !job.saw_bad_index;
+}
+
+typedef struct Scatter {
+    const Selection *s;
+    void *table;
+    const void *indices;
+    const char *part;
+    int64_t part_stride;
+    DType dtype;
+    Combine combine;
+    int64_t row_bytes;
+} Scatter;
+
+static uint16_t all_sources[BLOCK];
+
+__attribute__((constructor)) static void number_sources(void) {
+    for (int i = 0; i < BLOCK; i++) all_sources[i] = (uint16_t)i;
+}
+
+// Applies those of positions [begin, end) that pick a row in [first_row, end_row).
+static void scatter_range(const Scatter *job, int64_t begin, int64_t end, int64_t first_row, int64_t end_row) {
+    const RowLoops *loops = FOR_CPU(row_loops);
+    Cursor cursor = cursor_at(job->s, begin);
+    int64_t rows[BLOCK];
+    uint16_t sources[BLOCK];
+    for (; begin < end; begin += BLOCK) {
+        int64_t count = min_i64(BLOCK, end - begin);
+        const char *part = job->part + begin * job->part_stride * (int64_t)dtype_size(job->dtype);
+        RowUpdates updates = {rows, all_sources, part, count, job->s->row_length, job->part_stride};
+        if (!loops->resolve(job->s, job->indices, &cursor, rows, count) || end_row != INT64_MAX) {
+            int64_t kept = 0;
+            for (int64_t i = 0; i < count; i++) {
+                int64_t row = rows[i];
+                rows[kept] = row;
+                sources[kept] = (uint16_t)i;
+                kept += (uint64_t)(row - first_row) < (uint64_t)(end_row - first_row);
+            }
+            updates.sources = sources;
+            updates.count = kept;
+        }
+        loops->scatter(job->table, &updates, job->dtype, job->combine, is_far(job->s, job->row_bytes));
+    }
+}
+
+static void scatter_lines(void *context, int64_t begin, int64_t end) {
+    const Scatter *job = context;
+    scatter_range(job, begin * job->s->picks, end * job->s->picks, 0, INT64_MAX);
+}
+
+// Each owner of a range of rows reads all indices, so a row still gets its updates in order.
+static void scatter_owned_rows(void *context, int64_t begin, int64_t end) {
+    const Scatter *job = context;
+    scatter_range(job, 0, job->s->picks, begin, end);
+}
+
+void scatter_rows(const Selection *s, void *table, const void *indices, const void *part, int64_t part_stride,
+                  DType dtype, Combine combine) {
+    int64_t lines = s->batches * s->outer, row_bytes = s->row_length * (int64_t)dtype_size(dtype);
+    if (lines == 0 || s->picks == 0 || row_bytes == 0) return;
+    Scatter job = {s, table, indices, part, part_stride, dtype, combine, row_bytes};
+    int64_t line_bytes = s->picks * (3 * row_bytes + s->depth * s->index_bytes);
+    if (lines > 1) {
+        parallel_for(lines, grain_for_bytes(line_bytes), scatter_lines, &job);
+    } else if (line_bytes > FAR_BYTES / 2 && pool_size() > 1 &&
+               (row_bytes >= SHARED_ROW_BYTES || s->rows * row_bytes > UNCACHED_BYTES)) {
+        parallel_for(s->rows, ceil_div(s->rows, min_i64(pool_size(), MAX_OWNERS)), scatter_owned_rows, &job);
+    } else {
+        scatter_lines(&job, 0, 1);
+    }
+}

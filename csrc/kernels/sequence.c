@@ -1,0 +1,97 @@
+#include "kernels/sequence.h"
+
+#include <string.h>
+
+#include "base/pool.h"
+#include "kernels/cast.h"
+#include "kernels/layout.h"
+
+enum { BLOCK = 1024 };
+
+typedef struct Range {
+    char *out;
+    DType dtype;
+    int64_t start, delta;
+    double float_start, float_delta;
+} Range;
+
+// Writes `count` elements from number `first` on. This file is built without fused multiply-adds on x86, so the
+// values are the same on every such CPU.
+static void range_block(const Range *range, void *out, DType dtype, int64_t first, int count) {
+    if (dtype == DT_INT32) {
+        uint32_t delta = (uint32_t)range->delta, value = (uint32_t)(range->start + first * range->delta);
+        for (int i = 0; i < count; i++, value += delta) ((uint32_t *)out)[i] = value;
+    } else if (dtype == DT_INT64) {
+        int64_t delta = range->delta, value = range->start + first * delta;
+        for (int i = 0; i < count; i++, value += delta) ((int64_t *)out)[i] = value;
+    } else if (dtype == DT_FLOAT32) {
+        // `first` is a multiple of BLOCK, so float32 holds it exactly up to 2^34.
+        float start = (float)range->float_start, delta = (float)range->float_delta;
+        for (int i = 0; i < count; i++) ((float *)out)[i] = start + ((float)first + (float)i) * delta;
+    } else {
+        double start = range->float_start, delta = range->float_delta;
+        for (int i = 0; i < count; i++) ((double *)out)[i] = start + ((double)first + i) * delta;
+    }
+}
+
+static void range_task(void *context, int64_t begin, int64_t end) {
+    const Range *range = context;
+    DType dtype = range->dtype;
+    DType wide = dtype_in(dtype, INTEGER_TYPES) && dtype != DT_INT32 ? DT_INT64 : dtype_widened(dtype);
+    int64_t widened[BLOCK];
+    for (; begin < end; begin += BLOCK) {
+        int count = (int)min_i64(BLOCK, end - begin);
+        char *out = range->out + begin * dtype_size(dtype);
+        range_block(range, wide == dtype ? (void *)out : widened, wide, begin, count);
+        if (wide != dtype) cast_elements(dtype, out, wide, widened, count);
+    }
+}
+
+void fill_integer_range(void *out, DType dtype, int64_t count, int64_t start, int64_t delta) {
+    parallel_for(count, 16 * BLOCK, range_task, &(Range){out, dtype, .start = start, .delta = delta});
+}
+
+void fill_float_range(void *out, DType dtype, int64_t count, double start, double delta) {
+    parallel_for(count, 16 * BLOCK, range_task, &(Range){out, dtype, .float_start = start, .float_delta = delta});
+}
+
+// Sets the hot elements of outer indices [begin, end).
+static inline void set_hot_elements(const OneHot *job, int64_t begin, int64_t end, size_t bytes) {
+    const int64_t depth = job->depth, inner = job->inner;
+    char on[MAX_ELEMENT_BYTES], *plane = job->out + begin * depth * inner * bytes;
+    memcpy(on, job->on, bytes);
+    int64_t indices[BLOCK], column = 0;
+    for (int64_t at = begin * inner; at < end * inner; at += BLOCK) {
+        int64_t count = min_i64(BLOCK, end * inner - at);
+        cast_elements(DT_INT64, indices, job->index_dtype, job->indices + at * dtype_size(job->index_dtype), count);
+        for (int64_t i = 0; i < count; i++) {
+            if ((uint64_t)indices[i] < (uint64_t)depth)
+                memcpy(plane + (indices[i] * inner + column) * bytes, on, bytes);
+            if (++column == inner) {
+                column = 0;
+                plane += depth * inner * bytes;
+            }
+        }
+    }
+}
+
+static void one_hot_task(void *context, int64_t begin, int64_t end) {
+    const OneHot *job = context;
+    int64_t plane = job->depth * job->inner;
+    size_t bytes = job->element_bytes;
+    fill_elements(job->out + begin * plane * bytes, job->off, bytes, (end - begin) * plane);
+    if (bytes == 4) {
+        set_hot_elements(job, begin, end, 4);
+    } else if (bytes == 8) {
+        set_hot_elements(job, begin, end, 8);
+    } else if (bytes == 1) {
+        set_hot_elements(job, begin, end, 1);
+    } else {
+        set_hot_elements(job, begin, end, bytes);
+    }
+}
+
+void fill_one_hot(OneHot *job) {
+    int64_t plane_bytes = job->depth * job->inner * (int64_t)job->element_bytes;
+    parallel_for(job->outer, grain_for_bytes(plane_bytes + job->inner * (int64_t)sizeof(int64_t)), one_hot_task, job);
+}

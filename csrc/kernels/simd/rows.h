@@ -1,0 +1,32 @@
+// The inner loops of gathers and scatters. They work in two steps over a block of positions: indices of any dtype and
+// depth become checked row numbers, and then rows of any size are moved or combined.
+#pragma once
+
+#include "base/cpu.h"
+#include "kernels/selection.h"
+
+// A position within a selection.
+typedef struct Cursor {
+    int64_t pick, outer;
+    int64_t first_index;  // Of the batch.
+    int64_t first_row;    // Of the line.
+} Cursor;
+
+typedef struct RowUpdates {
+    const int64_t *rows;
+    const uint16_t *sources;  // `rows[i]` takes row `sources[i]` of `part`.
+    const void *part;
+    int64_t count, row_length, part_stride;
+} RowUpdates;
+
+typedef struct RowLoops {
+    // Finds the rows of the next `count` positions and advances the cursor. False if any is out of range, and so -1.
+    bool (*resolve)(const Selection *s, const void *indices, Cursor *cursor, int64_t *rows, int64_t count);
+
+    // Copies `count` rows to `part`. A table that `is_far` from the CPU is prefetched.
+    void (*gather)(char *part, const char *table, const int64_t *rows, int64_t count, size_t row_bytes, bool is_far);
+
+    void (*scatter)(void *table, const RowUpdates *updates, DType dtype, Combine combine, bool is_far);
+} RowLoops;
+
+DECLARE_PER_ISA(const RowLoops, row_loops);

@@ -1,0 +1,162 @@
+// Ops whose elements follow from their positions: ranges and one-hot encodings.
+#include <math.h>
+
+#include "core/batch.h"
+#include "core/shape_rule.h"
+#include "kernels/cast.h"
+#include "kernels/sequence.h"
+
+// The dtypes that a range of mixed arguments may get, narrowest first.
+static const DType PROMOTION_ORDER[] = {DT_INT32, DT_INT64, DT_FLOAT16, DT_BFLOAT16, DT_FLOAT32, DT_FLOAT64};
+
+static DType range_dtype(const Call *c) {
+    if (c->op == OP(Range)) return c->in[0]->dtype;
+    DTypeSet present = DTYPE_BIT(c->in[0]->dtype) | DTYPE_BIT(c->in[1]->dtype) | DTYPE_BIT(c->in[2]->dtype);
+    if (present & (DTYPE_BIT(DT_UINT32) | DTYPE_BIT(DT_UINT64))) present |= DTYPE_BIT(DT_INT64);
+    int widest = sizeof PROMOTION_ORDER / sizeof *PROMOTION_ORDER - 1;
+    while (widest > 0 && !dtype_in(PROMOTION_ORDER[widest], present)) widest--;
+    return PROMOTION_ORDER[widest];
+}
+
+static int64_t integer_argument(const void *value, DType dtype) {
+    if (dtype == DT_INT32) return *(const int32_t *)value;
+    int64_t result;
+    cast_elements(DT_INT64, &result, dtype, value, 1);
+    return result;
+}
+
+// The value as `precision`, a float dtype, holds it.
+static double float_argument(const void *value, DType dtype, DType precision) {
+    double narrowed, result;
+    cast_elements(precision, &narrowed, dtype, value, 1);
+    cast_elements(DT_FLOAT64, &result, precision, &narrowed, 1);
+    return result;
+}
+
+static double rounded(double value, DType precision) {
+    if (precision == DT_FLOAT32) return (float)value;
+    return precision == DT_FLOAT64 ? value : float_argument(&value, DT_FLOAT64, precision);
+}
+
+static bool count_integer_steps(int64_t start, int64_t limit, int64_t delta, bool is_unsigned, int64_t *count) {
+    // Unsigned values are shifted into the signed range, which keeps their order and their distance.
+    int64_t shift = is_unsigned ? INT64_MIN : 0, from = start + shift, to = limit + shift;
+    bool rises = is_unsigned || delta > 0;
+    uint64_t distance = rises ? to - from : from - to, step = rises ? delta : -delta;
+    if (delta == 0 || (rises ? from > to : from < to)) {
+        return fail(ERROR_INVALID_SHAPE, "steps of %lld do not lead from %lld to %lld", (long long)delta,
+                    (long long)start, (long long)limit);
+    }
+    *count = (int64_t)(step == 1 || distance == 0 ? distance : (distance - 1) / step + 1);
+    return *count >= 0 || fail(ERROR_INVALID_SHAPE, "there are too many steps of %lld from %lld to %lld",
+                               (long long)delta, (long long)start, (long long)limit);
+}
+
+static bool count_float_steps(double start, double limit, double delta, DType dtype, int64_t *count) {
+    if (!(delta > 0 ? start <= limit : delta < 0 && start >= limit)) {
+        return fail(ERROR_INVALID_SHAPE, "steps of %g do not lead from %g to %g", delta, start, limit);
+    }
+    double steps = ceil(rounded(rounded(limit - start, dtype) / delta, dtype));
+    if (!(steps < 0x1p63)) {
+        return fail(ERROR_INVALID_SHAPE, "there are too many steps of %g from %g to %g", delta, start, limit);
+    }
+    *count = (int64_t)steps;
+    return true;
+}
+
+static bool range_shape(Call *c) {
+    static const char *const names[] = {"start", "limit", "delta"};
+    DType dtype = range_dtype(c);
+    bool is_known = true, is_float = dtype_in(dtype, FLOAT_TYPES);
+    int64_t integers[3], count = UNKNOWN;
+    double floats[3];
+    for (int i = 0; i < 3; i++) {
+        const Tensor *x = c->in[i];
+        if (x->rank > 1 || (has_known_shape(x) && x->count != 1)) {
+            return fail(ERROR_INVALID_SHAPE, "%s must be a scalar, but has shape %s", names[i], SHAPE_TEXT(x));
+        }
+        const void *value = read_value(c, i);
+        if (!value) {
+            is_known = false;
+        } else if (is_float) {
+            floats[i] = float_argument(value, x->dtype, dtype);
+        } else {
+            integers[i] = integer_argument(value, x->dtype);
+        }
+    }
+    if (is_known &&
+        !(is_float ? count_float_steps(floats[0], floats[1], floats[2], dtype, &count)
+                   : count_integer_steps(integers[0], integers[1], integers[2], dtype == DT_UINT64, &count))) {
+        return false;
+    }
+    return set_output(c, 0, dtype, 1, &count);
+}
+
+static bool range_kernel(Call *c) {
+    const Tensor *start = c->in[0], *delta = c->in[2], *out = c->out[0];
+    if (dtype_in(out->dtype, FLOAT_TYPES)) {
+        fill_float_range(out->data, out->dtype, out->count, float_argument(start->data, start->dtype, out->dtype),
+                         float_argument(delta->data, delta->dtype, out->dtype));
+    } else {
+        fill_integer_range(out->data, out->dtype, out->count, integer_argument(start->data, start->dtype),
+                           integer_argument(delta->data, delta->dtype));
+    }
+    return true;
+}
+
+DEFINE_OP(Range, .signature = "start: Tidx=real, limit: Tidx, delta: Tidx -> output", .shape = range_shape,
+          .kernel = range_kernel);
+
+DEFINE_OP(PromotingRange, .signature = "start: Tstart=real, limit: Tlimit=real, delta: Tdelta=real -> output",
+          .flags = OP_INTERNAL, .shape = range_shape, .kernel = range_kernel);
+
+static int one_hot_axis(const Call *c) { return c->attrs[0].i == -1 ? c->in[0]->rank : (int)c->attrs[0].i; }
+
+static bool one_hot_shape(Call *c) {
+    const Tensor *indices = c->in[0];
+    int64_t depth, axis = c->attrs[0].i;
+    if (!require_rank(c->in[1], "depth", 0, 0) || !require_rank(c->in[2], "on_value", 0, 0) ||
+        !require_rank(c->in[3], "off_value", 0, 0) || !read_int(c, 1, "depth", &depth)) {
+        return false;
+    }
+    if (depth < 0 && depth != UNKNOWN_VALUE)
+        return fail(ERROR_INVALID_SHAPE, "depth %lld is negative", (long long)depth);
+    if (axis < -1 || (indices->rank != UNKNOWN && axis > indices->rank)) {
+        return fail(ERROR_INVALID_SHAPE, "axis %lld is neither -1 nor a place for a new axis in shape %s",
+                    (long long)axis, SHAPE_TEXT(indices));
+    }
+    if (indices->rank == UNKNOWN) return set_output(c, 0, c->in[2]->dtype, UNKNOWN, NULL);
+    int position = one_hot_axis(c);
+    int64_t dims[MAX_RANK + 1];
+    for (int i = 0; i <= indices->rank; i++) {
+        dims[i] = i == position ? max_i64(depth, UNKNOWN) : indices->dims[i - (i > position)];
+    }
+    return set_output(c, 0, c->in[2]->dtype, indices->rank + 1, dims);
+}
+
+static bool one_hot_kernel(Call *c) {
+    const Tensor *out = c->out[0];
+    int axis = one_hot_axis(c);
+    fill_one_hot(&(OneHot){
+        .out = out->data,
+        .indices = c->in[0]->data,
+        .on = c->in[2]->data,
+        .off = c->in[3]->data,
+        .outer = dims_product(out->dims, 0, axis),
+        .depth = out->dims[axis],
+        .inner = dims_product(out->dims, axis + 1, out->rank),
+        .index_dtype = c->in[0]->dtype,
+        .element_bytes = dtype_size(out->dtype),
+    });
+    return true;
+}
+
+static bool one_hot_batch(Scope *s, const Batch *b) {
+    if (b->is_batched[1] || b->is_batched[2] || b->is_batched[3]) return false;
+    int64_t axis = b->attrs[0].i;
+    b->out[0] = scope_call(s, b->op, ATTRS({.i = axis + (axis >= 0)}), b->in, b->n_in);
+    return true;
+}
+
+DEFINE_OP(OneHot, .signature = "indices: TI=int, depth: int32, on_value: T=any, off_value: T; axis: int=-1 -> output",
+          .flags = OP_MOVES_DATA, .shape = one_hot_shape, .kernel = one_hot_kernel, .batch = one_hot_batch);
