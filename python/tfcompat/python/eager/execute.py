@@ -225,7 +225,7 @@ def convert_to_mixed_eager_tensors(values: Sequence[TensorLike], ctx: Context) -
 def args_to_mixed_eager_tensors(
     lists: Sequence[Sequence[TensorLike]], ctx: Context
 ) -> tuple[list[int], list[list[Tensor]]]:
-    """Converts lists of one length so that each position has one dtype, and returns those dtypes' numbers and the lists."""
+    """Converts lists of one length to one dtype for each position, and returns the enum numbers and the lists."""
     if len(lists) < 2:
         raise AssertionError(f"args_to_mixed_eager_tensors: at least two lists are required, not {len(lists)}")
     lengths = [len(values) for values in lists]
