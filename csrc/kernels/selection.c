@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/pool.h"
+#include "kernels/copy.h"
 #include "kernels/layout.h"
 #include "kernels/simd/rows.h"
 
@@ -11,6 +12,7 @@ enum {
     BLOCK = 1024,              // Positions resolved at a time.
     FAR_BYTES = 512 << 10,     // Rows spread over more than this miss the L2 cache.
     HUGE_ROW_BYTES = 1 << 20,  // Such rows are each copied by all threads.
+    STAGE_BYTES = 4 << 10,     // Gathered in the cache at a time, on the way to a large output.
     CACHE_LINE = 64,
     SHARED_ROW_BYTES = 32,      // Scattering shorter rows costs little more than finding out whose they are,
     UNCACHED_BYTES = 16 << 20,  // unless they come from main memory.
@@ -78,6 +80,7 @@ typedef struct Gather {
     int64_t row_bytes;
     int64_t block;
     int64_t block_step;  // If not zero, each block picks the rows of the last, this many bytes further on.
+    bool streams;
     atomic_bool saw_bad_index;
 } Gather;
 
@@ -88,6 +91,21 @@ static void gather_one_by_one(char *part, const char *table, const int64_t *rows
         } else {
             memset(part, 0, row_bytes);
         }
+    }
+}
+
+// Writes past the cache. Short rows are first collected, so that whole cache lines are written at once.
+static void gather_streaming(const Gather *job, char *part, const char *table, const int64_t *rows, int64_t count) {
+    _Alignas(CACHE_LINE) char stage[STAGE_BYTES];
+    int64_t row_bytes = job->row_bytes, step = max_i64(STAGE_BYTES / row_bytes, 1);
+    bool prefetches = is_far(job->s, row_bytes);
+    for (int64_t done = 0; done < count; done += step) {
+        int64_t staged = min_i64(step, count - done);
+        if (step > 1) {
+            FOR_CPU(row_loops)->gather(stage, table, rows + done, staged, row_bytes, prefetches ? count - done : 0);
+        }
+        const char *from = step > 1 ? stage : table + rows[done] * row_bytes;
+        copy_rows(part + done * row_bytes, 0, from, 0, 1, staged * row_bytes, true);
     }
 }
 
@@ -107,20 +125,24 @@ static void gather_task(void *context, int64_t begin, int64_t end) {
             table += job->block_step;
         }
         char *part = job->part + at * job->row_bytes;
-        if (are_valid && job->row_bytes < HUGE_ROW_BYTES) {
-            loops->gather(part, table, rows, count, job->row_bytes, is_far(job->s, job->row_bytes));
-        } else {
+        if (!are_valid || job->row_bytes >= HUGE_ROW_BYTES) {
             gather_one_by_one(part, table, rows, count, job->row_bytes);
+        } else if (job->streams) {
+            gather_streaming(job, part, table, rows, count);
+        } else {
+            loops->gather(part, table, rows, count, job->row_bytes, is_far(job->s, job->row_bytes) ? count : 0);
         }
     }
+    finish_streaming(job->streams);
 }
 
 bool gather_rows(const Selection *s, void *part, const void *table, const void *indices, size_t element_bytes) {
     int64_t count = position_count(s), row_bytes = s->row_length * (int64_t)element_bytes, grain = count;
-    Gather job = {s, part, table, indices, row_bytes, BLOCK, 0, false};
+    Gather job = {s, part, table, indices, row_bytes, BLOCK, .streams = count * row_bytes >= MIN_STREAMED_BYTES};
     if (row_bytes == 0) return true;
     if (row_bytes < HUGE_ROW_BYTES && count * row_bytes > BLOCK) {
-        grain = grain_for_bytes(2 * row_bytes + s->depth * s->index_bytes);
+        // Prefetching starts anew in each chunk, so a large gather gets longer ones.
+        grain = grain_for_bytes(2 * row_bytes + s->depth * s->index_bytes) * (job.streams ? 4 : 1);
     }
     if (s->batches == 1 && s->picks <= BLOCK && count > BLOCK && grain > BLOCK) {
         // All lines have the same indices, so blocks of whole lines need them resolved only once.
@@ -142,6 +164,7 @@ typedef struct Scatter {
     DType dtype;
     Combine combine;
     int64_t row_bytes;
+    atomic_bool saw_bad_index;
 } Scatter;
 
 static uint16_t all_sources[BLOCK];
@@ -151,7 +174,7 @@ __attribute__((constructor)) static void number_sources(void) {
 }
 
 // Applies those of positions [begin, end) that pick a row in [first_row, end_row).
-static void scatter_range(const Scatter *job, int64_t begin, int64_t end, int64_t first_row, int64_t end_row) {
+static void scatter_range(Scatter *job, int64_t begin, int64_t end, int64_t first_row, int64_t end_row) {
     const RowLoops *loops = FOR_CPU(row_loops);
     Cursor cursor = cursor_at(job->s, begin);
     int64_t rows[BLOCK];
@@ -160,7 +183,9 @@ static void scatter_range(const Scatter *job, int64_t begin, int64_t end, int64_
         int64_t count = min_i64(BLOCK, end - begin);
         const char *part = job->part + begin * job->part_stride * (int64_t)dtype_size(job->dtype);
         RowUpdates updates = {rows, all_sources, part, count, job->s->row_length, job->part_stride};
-        if (!loops->resolve(job->s, job->indices, &cursor, rows, count) || end_row != INT64_MAX) {
+        bool are_valid = loops->resolve(job->s, job->indices, &cursor, rows, count);
+        if (!are_valid) job->saw_bad_index = true;
+        if (!are_valid || end_row != INT64_MAX) {
             int64_t kept = 0;
             for (int64_t i = 0; i < count; i++) {
                 int64_t row = rows[i];
@@ -176,28 +201,29 @@ static void scatter_range(const Scatter *job, int64_t begin, int64_t end, int64_
 }
 
 static void scatter_lines(void *context, int64_t begin, int64_t end) {
-    const Scatter *job = context;
+    Scatter *job = context;
     scatter_range(job, begin * job->s->picks, end * job->s->picks, 0, INT64_MAX);
 }
 
 // Each owner of a range of rows reads all indices, so a row still gets its updates in order.
 static void scatter_owned_rows(void *context, int64_t begin, int64_t end) {
-    const Scatter *job = context;
+    Scatter *job = context;
     scatter_range(job, 0, job->s->picks, begin, end);
 }
 
-void scatter_rows(const Selection *s, void *table, const void *indices, const void *part, int64_t part_stride,
+bool scatter_rows(const Selection *s, void *table, const void *indices, const void *part, int64_t part_stride,
                   DType dtype, Combine combine) {
     int64_t lines = s->batches * s->outer, row_bytes = s->row_length * (int64_t)dtype_size(dtype);
-    if (lines == 0 || s->picks == 0 || row_bytes == 0) return;
+    if (lines == 0 || s->picks == 0 || row_bytes == 0) return true;
     Scatter job = {s, table, indices, part, part_stride, dtype, combine, row_bytes};
     int64_t line_bytes = s->picks * (3 * row_bytes + s->depth * s->index_bytes);
     if (lines > 1) {
         parallel_for(lines, grain_for_bytes(line_bytes), scatter_lines, &job);
-    } else if (line_bytes > FAR_BYTES / 2 && pool_size() > 1 &&
+    } else if (line_bytes > FAR_BYTES / 2 && s->rows > 1 && pool_size() > 1 &&
                (row_bytes >= SHARED_ROW_BYTES || s->rows * row_bytes > UNCACHED_BYTES)) {
         parallel_for(s->rows, ceil_div(s->rows, min_i64(pool_size(), MAX_OWNERS)), scatter_owned_rows, &job);
     } else {
         scatter_lines(&job, 0, 1);
     }
+    return !job.saw_bad_index;
 }

@@ -41,7 +41,7 @@ int64_t find_bad_index(const Selection *s, const void *indices);
 // Copies the picked rows to `part`. A row whose index is out of range is zeroed, and makes the result false.
 bool gather_rows(const Selection *s, void *part, const void *table, const void *indices, size_t element_bytes);
 
-// Combines the rows of `part`, which are `part_stride` elements apart, into the picked rows, as if in order. Indices
-// out of range are skipped, and so are integer divisions by zero. Bools are added by "or".
-void scatter_rows(const Selection *s, void *table, const void *indices, const void *part, int64_t part_stride,
+// Combines the rows of `part`, which are `part_stride` elements apart, into the picked rows, as if in order. An index
+// out of range is skipped, and makes the result false. Integer divisions by zero are skipped. Bools are added by "or".
+bool scatter_rows(const Selection *s, void *table, const void *indices, const void *part, int64_t part_stride,
                   DType dtype, Combine combine);

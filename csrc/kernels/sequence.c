@@ -4,6 +4,7 @@
 
 #include "base/pool.h"
 #include "kernels/cast.h"
+#include "kernels/copy.h"
 #include "kernels/layout.h"
 
 enum { BLOCK = 1024 };
@@ -13,6 +14,7 @@ typedef struct Range {
     DType dtype;
     int64_t start, delta;
     double float_start, float_delta;
+    int64_t count;
 } Range;
 
 // Writes `count` elements from number `first` on. This file is built without fused multiply-adds on x86, so the
@@ -38,27 +40,31 @@ static void range_task(void *context, int64_t begin, int64_t end) {
     const Range *range = context;
     DType dtype = range->dtype;
     DType wide = dtype_in(dtype, INTEGER_TYPES) && dtype != DT_INT32 ? DT_INT64 : dtype_widened(dtype);
-    int64_t widened[BLOCK];
+    bool streams = wide == dtype && range->count * dtype_size(dtype) >= MIN_STREAMED_BYTES;
+    int64_t stage[BLOCK];
     for (; begin < end; begin += BLOCK) {
         int count = (int)min_i64(BLOCK, end - begin);
         char *out = range->out + begin * dtype_size(dtype);
-        range_block(range, wide == dtype ? (void *)out : widened, wide, begin, count);
-        if (wide != dtype) cast_elements(dtype, out, wide, widened, count);
+        range_block(range, wide != dtype || streams ? (void *)stage : out, wide, begin, count);
+        if (wide != dtype) cast_elements(dtype, out, wide, stage, count);
+        if (streams) copy_rows(out, 0, (const char *)stage, 0, 1, count * (int64_t)dtype_size(dtype), true);
     }
+    finish_streaming(streams);
 }
 
 void fill_integer_range(void *out, DType dtype, int64_t count, int64_t start, int64_t delta) {
-    parallel_for(count, 16 * BLOCK, range_task, &(Range){out, dtype, .start = start, .delta = delta});
+    parallel_for(count, 16 * BLOCK, range_task, &(Range){out, dtype, .start = start, .delta = delta, .count = count});
 }
 
 void fill_float_range(void *out, DType dtype, int64_t count, double start, double delta) {
-    parallel_for(count, 16 * BLOCK, range_task, &(Range){out, dtype, .float_start = start, .float_delta = delta});
+    parallel_for(count, 16 * BLOCK, range_task,
+                 &(Range){out, dtype, .float_start = start, .float_delta = delta, .count = count});
 }
 
-// Sets the hot elements of outer indices [begin, end).
-static inline void set_hot_elements(const OneHot *job, int64_t begin, int64_t end, size_t bytes) {
+// Sets the hot elements of outer indices [begin, end), whose planes start at `plane`.
+static inline void set_hot_elements(const OneHot *job, char *plane, int64_t begin, int64_t end, size_t bytes) {
     const int64_t depth = job->depth, inner = job->inner;
-    char on[MAX_ELEMENT_BYTES], *plane = job->out + begin * depth * inner * bytes;
+    char on[MAX_ELEMENT_BYTES];
     memcpy(on, job->on, bytes);
     int64_t indices[BLOCK], column = 0;
     for (int64_t at = begin * inner; at < end * inner; at += BLOCK) {
@@ -75,23 +81,40 @@ static inline void set_hot_elements(const OneHot *job, int64_t begin, int64_t en
     }
 }
 
-static void one_hot_task(void *context, int64_t begin, int64_t end) {
-    const OneHot *job = context;
-    int64_t plane = job->depth * job->inner;
+static void write_planes(const OneHot *job, char *out, int64_t begin, int64_t end) {
     size_t bytes = job->element_bytes;
-    fill_elements(job->out + begin * plane * bytes, job->off, bytes, (end - begin) * plane);
+    fill_elements(out, job->off, bytes, (end - begin) * job->depth * job->inner);
     if (bytes == 4) {
-        set_hot_elements(job, begin, end, 4);
+        set_hot_elements(job, out, begin, end, 4);
     } else if (bytes == 8) {
-        set_hot_elements(job, begin, end, 8);
+        set_hot_elements(job, out, begin, end, 8);
     } else if (bytes == 1) {
-        set_hot_elements(job, begin, end, 1);
+        set_hot_elements(job, out, begin, end, 1);
     } else {
-        set_hot_elements(job, begin, end, bytes);
+        set_hot_elements(job, out, begin, end, bytes);
     }
 }
 
+static int64_t plane_bytes(const OneHot *job) { return job->depth * job->inner * (int64_t)job->element_bytes; }
+
+static void one_hot_task(void *context, int64_t begin, int64_t end) {
+    const OneHot *job = context;
+    int64_t bytes = plane_bytes(job);
+    if (bytes > COPY_BLOCK_BYTES || bytes * job->outer < MIN_STREAMED_BYTES) {
+        write_planes(job, job->out + begin * bytes, begin, end);
+        return;
+    }
+    // A large output is made in the cache, a block at a time, and written past it.
+    _Alignas(64) char stage[COPY_BLOCK_BYTES];
+    for (int64_t step = COPY_BLOCK_BYTES / bytes; begin < end; begin += step) {
+        int64_t planes = min_i64(step, end - begin);
+        write_planes(job, stage, begin, begin + planes);
+        copy_rows(job->out + begin * bytes, 0, stage, 0, 1, planes * bytes, true);
+    }
+    finish_streaming(true);
+}
+
 void fill_one_hot(OneHot *job) {
-    int64_t plane_bytes = job->depth * job->inner * (int64_t)job->element_bytes;
-    parallel_for(job->outer, grain_for_bytes(plane_bytes + job->inner * (int64_t)sizeof(int64_t)), one_hot_task, job);
+    parallel_for(job->outer, grain_for_bytes(plane_bytes(job) + job->inner * (int64_t)sizeof(int64_t)), one_hot_task,
+                 job);
 }

@@ -42,7 +42,7 @@ ALWAYS_INLINE bool resolve_as(const Selection *s, const void *indices, Cursor *c
         int64_t signs = 0;
         for (int64_t done = 0; done < count;) {
             int64_t run = min_i64(count - done, s->picks - at.pick), first = at.first_index + at.pick;
-            // Without -fwrapv's doubts about the loop counter, the compiler sees consecutive loads.
+            // A stepping pointer lets the compiler see that the loads are consecutive.
             const char *next = (const char *)indices + first * depth * index_bytes;
             for (int64_t i = 0; i < run; i++, next += depth * index_bytes) {
                 rows[done + i] = at.first_row + row_in_line(s->limits, next, 0, index_bytes, depth, &signs);
@@ -153,10 +153,10 @@ ALWAYS_INLINE void prefetch_row(const char *row, size_t bytes) {
     __builtin_prefetch(row + bytes - 1);
 }
 
-ALWAYS_INLINE void gather_as(char *part, const char *table, const int64_t *rows, size_t count, bool is_far,
+ALWAYS_INLINE void gather_as(char *part, const char *table, const int64_t *rows, size_t count, size_t prefetchable,
                              size_t bytes, size_t piece) {
     size_t i = 0, ahead = rows_ahead(bytes);
-    for (; is_far && i + ahead < count; i++) {
+    for (size_t end = max_i64(min_i64(count, prefetchable - ahead), 0); i < end; i++) {
         prefetch_row(table + rows[i + ahead] * bytes, bytes);
         move_row(part + i * bytes, table + rows[i] * bytes, bytes, piece);
     }
@@ -166,8 +166,9 @@ ALWAYS_INLINE void gather_as(char *part, const char *table, const int64_t *rows,
     for (; i < count; i++) move_row(part + i * bytes, table + rows[i] * bytes, bytes, piece);
 }
 
-static void gather(char *part, const char *table, const int64_t *rows, int64_t count, size_t row_bytes, bool is_far) {
-#define GATHER(bytes, piece) gather_as(part, table, rows, count, is_far, bytes, piece)
+static void gather(char *part, const char *table, const int64_t *rows, int64_t count, size_t row_bytes,
+                   int64_t prefetchable) {
+#define GATHER(bytes, piece) gather_as(part, table, rows, count, prefetchable, bytes, piece)
     WITH_PIECE_FOR(row_bytes, GATHER);
 }
 

@@ -23,9 +23,11 @@ typedef struct RowLoops {
     // Finds the rows of the next `count` positions and advances the cursor. False if any is out of range, and so -1.
     bool (*resolve)(const Selection *s, const void *indices, Cursor *cursor, int64_t *rows, int64_t count);
 
-    // Copies `count` rows to `part`. A table that `is_far` from the CPU is prefetched.
-    void (*gather)(char *part, const char *table, const int64_t *rows, int64_t count, size_t row_bytes, bool is_far);
+    // Copies `count` rows to `part`. It may prefetch the first `prefetchable` of `rows`, which can be more than that.
+    void (*gather)(char *part, const char *table, const int64_t *rows, int64_t count, size_t row_bytes,
+                   int64_t prefetchable);
 
+    // A table that `is_far` from the CPU is prefetched.
     void (*scatter)(void *table, const RowUpdates *updates, DType dtype, Combine combine, bool is_far);
 } RowLoops;
 

@@ -1,6 +1,4 @@
 // Ops that read the slices of a tensor that indices pick.
-#include <string.h>
-
 #include "core/batch.h"
 #include "core/gradient.h"
 #include "ops/indexing/selecting.h"
@@ -12,9 +10,7 @@ static bool gather_kernel(Call *c) {
         plan->ignores_bad_indices) {
         return true;
     }
-    // The copied objects were never retained, so they must not be released with the output.
-    if (dtype_in(out->dtype, OBJECT_TYPES)) memset(out->data, 0, tensor_bytes(out));
-    return check_indices(plan, c->in[0], c->in[1]) && fail(ERROR_INVALID_ARGUMENT, "the indices changed while in use");
+    return refuse_bad_index(plan, c->in[0], c->in[1]);
 }
 
 // The gradient of whole rows, one for each element of the indices.

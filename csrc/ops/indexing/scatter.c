@@ -1,4 +1,4 @@
-// Ops that combine updates into the slices of a tensor that indices pick. They check everything before they write.
+// Ops that combine updates into the slices of a tensor that indices pick. One that fails in place changes nothing.
 #include <string.h>
 
 #include "base/memory.h"
@@ -76,7 +76,12 @@ static bool scatter(Call *c, bool starts_from_input, const Tensor *indices, cons
     const Selection *s = &plan->selection;
     Tensor *out = c->out[0];
     size_t element_bytes = dtype_size(out->dtype), row_bytes = s->row_length * element_bytes;
-    if (!plan->ignores_bad_indices && !check_indices(plan, out, indices)) return false;
+    bool has_objects = dtype_in(out->dtype, OBJECT_TYPES),
+         is_in_place = starts_from_input && out->data == c->in[0]->data;
+    // A new output is dropped on failure, so the check made as each index is loaded is enough for it.
+    if ((is_in_place || has_objects) && !plan->ignores_bad_indices && find_bad_index(s, indices->data) >= 0) {
+        return refuse_bad_index(plan, out, indices);
+    }
     if (combine == COMBINE_DIV && dtype_in(out->dtype, INTEGER_TYPES) && !require_nonzero(updates)) return false;
 
     // A scalar update stands for every row, so one row of it is enough.
@@ -93,11 +98,12 @@ static bool scatter(Call *c, bool starts_from_input, const Tensor *indices, cons
     } else {
         fill_elements(out->data, (const double[2]){0}, element_bytes, out->count);
     }
-    bool is_done = true;
-    if (dtype_in(out->dtype, OBJECT_TYPES)) {
+    bool is_done;
+    if (has_objects) {
         is_done = scatter_objects(s, out, indices->data, part, part_stride, combine);
     } else {
-        scatter_rows(s, out->data, indices->data, part, part_stride, out->dtype, combine);
+        is_done = scatter_rows(s, out->data, indices->data, part, part_stride, out->dtype, combine) ||
+                  plan->ignores_bad_indices || refuse_bad_index(plan, out, indices);
     }
     if (repeated) memory_free(repeated, row_bytes);
     return is_done;

@@ -95,10 +95,10 @@ void plan_selection(Call *c, const Tensor *table, const Tensor *indices) {
 
 void plan_table_and_indices(Call *c) { plan_selection(c, c->in[0], c->in[1]); }
 
-bool check_indices(const IndexingPlan *plan, const Tensor *table, const Tensor *indices) {
+bool refuse_bad_index(const IndexingPlan *plan, const Tensor *table, const Tensor *indices) {
     const Selection *s = &plan->selection;
     int64_t bad = find_bad_index(s, indices->data);
-    if (bad < 0) return true;
+    if (bad < 0) return fail(ERROR_INVALID_ARGUMENT, "the indices changed while in use");
     int64_t coordinates[MAX_RANK], place[MAX_RANK];
     for (int i = 0; i < s->depth; i++) coordinates[i] = load_index(indices->data, bad * s->depth + i, s->index_bytes);
     int rank = indices->rank - plan->axes.has_coordinates;

@@ -31,8 +31,8 @@ void plan_selection(Call *c, const Tensor *table, const Tensor *indices);
 // The plan of ops whose first inputs are the table and the indices.
 void plan_table_and_indices(Call *c);
 
-// Records an error unless all indices are in range.
-bool check_indices(const IndexingPlan *plan, const Tensor *table, const Tensor *indices);
+// Records an error that shows the first index out of range, and is false.
+bool refuse_bad_index(const IndexingPlan *plan, const Tensor *table, const Tensor *indices);
 
 // Whether a `bad_indices_policy` says to pass over indices that are out of range.
 bool policy_ignores(const char *policy);
