@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/pool.h"
 #include "kernels/copy.h"
 #include "kernels/layout.h"
@@ -153,6 +154,27 @@ bool gather_rows(const Selection *s, void *part, const void *table, const void *
     }
     parallel_for(count, grain, gather_task, &job);
     return !job.saw_bad_index;
+}
+
+bool clear_superseded_rows(const Selection *s, void *part, const void *indices, size_t element_bytes) {
+    size_t row_bytes = s->row_length * element_bytes, seen_bytes = s->batches * s->outer * s->rows / 8 + 1;
+    uint8_t *seen = memory_alloc(seen_bytes);
+    if (!seen) return false;
+    memset(seen, 0, seen_bytes);
+    int64_t rows[BLOCK];
+    for (int64_t end = position_count(s); end > 0; end -= BLOCK) {
+        int64_t begin = max_i64(end - BLOCK, 0);
+        Cursor cursor = cursor_at(s, begin);
+        FOR_CPU(row_loops)->resolve(s, indices, &cursor, rows, end - begin);
+        for (int64_t position = end - 1; position >= begin; position--) {
+            int64_t row = rows[position - begin];
+            if (row < 0) continue;
+            if (seen[row / 8] >> row % 8 & 1) memset((char *)part + position * row_bytes, 0, row_bytes);
+            seen[row / 8] |= 1 << row % 8;
+        }
+    }
+    memory_free(seen, seen_bytes);
+    return true;
 }
 
 typedef struct Scatter {

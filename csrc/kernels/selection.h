@@ -41,6 +41,9 @@ int64_t find_bad_index(const Selection *s, const void *indices);
 // Copies the picked rows to `part`. A row whose index is out of range is zeroed, and makes the result false.
 bool gather_rows(const Selection *s, void *part, const void *table, const void *indices, size_t element_bytes);
 
+// Zeroes each row of `part` that a later position picks again. False if memory runs out.
+bool clear_superseded_rows(const Selection *s, void *part, const void *indices, size_t element_bytes);
+
 // Combines the rows of `part`, which are `part_stride` elements apart, into the picked rows, as if in order. An index
 // out of range is skipped, and makes the result false. Integer divisions by zero are skipped. Bools are added by "or".
 bool scatter_rows(const Selection *s, void *table, const void *indices, const void *part, int64_t part_stride,

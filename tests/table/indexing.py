@@ -10,6 +10,7 @@ from .inputs import (
     LARGE_SHAPES,
     NUMBERS,
     RANK_32,
+    REALS,
     TAIL_LENGTHS,
     Given,
     boolean,
@@ -29,6 +30,51 @@ from .row import Derivatives, Row, args, check, refuse
 
 def _where(condition, *choices):
     return np.where(condition, *choices) if choices else np.argwhere(condition)
+
+
+def _scatter_calls(call):
+    return (
+        call((5,), [[4], [0], [2]], data(3)),
+        call((3, 4, 2), [[2], [0]], data(2, 4, 2)),
+        call((3, 4, 2), Given([[[2, 1], [0, 3]]], int64), data(1, 2, 2)),
+        call((3, 4), indices(0, 1, below=3), data(0, 4)),
+    )
+
+
+def _bad_scatter_calls(call):
+    return refuse(
+        *(call((3, 4), index, data(1)) for index in ([[3, 0]], [[0, 4]], [[-1, 0]], [[0, 0, 0]], [[0.0, 0.0]], 0)),
+        call((3, 4), [[0]], data(1, 3)),
+        call((3, 4), [[0]], data(2, 4)),
+        call((3, 4), [[0]], data()),
+        call((0, 4), [[0]], data(1, 4)),
+    )
+
+
+def _into_zeros(shape, index, updates, **keywords):
+    return args(index, updates, list(shape), **keywords)
+
+
+def _into_tensor(shape, index, updates, **keywords):
+    return args(data(*shape), index, updates, **keywords)
+
+
+def _tensor_scatter(name, dtypes, *groups):
+    return Row(
+        f"tensor_scatter_nd_{name}",
+        check(_into_tensor((4, 37), [[3], [1]], data(2, 37)), _into_tensor((4,), [[3], [1]], data(2)), dtypes=dtypes),
+        check(*_scatter_calls(_into_tensor)),
+        _bad_scatter_calls(_into_tensor),
+        *groups,
+    )
+
+
+def _accumulating(call):
+    return check(
+        call((3, 2), indices(9, 1, below=3), data(9, 2)),
+        call((3,), [[5], [1], [-1]], data(3), bad_indices_policy="IGNORE"),
+        derivatives=Derivatives.DIFFERENCES,
+    )
 
 
 ROWS = [
@@ -106,6 +152,7 @@ ROWS = [
             *(args(data(*shape), indices(shape[0], 1, below=shape[0])) for shape in LARGE_SHAPES),
         ),
         check(
+            args(data(3, 4), [[5], [1], [-1]], bad_indices_policy="IGNORE"),
             args(data(3, 4), indices(2, 0, below=1)),
             args(data(3, 4), indices(5, 2, below=3, dtype=int16)),
             derivatives=Derivatives.NONE,
@@ -199,4 +246,20 @@ ROWS = [
         ),
         reference=_where,
     ),
+    Row(
+        "scatter_nd",
+        check(_into_zeros((4, 5), [[3], [1], [3]], data(3, 5)), dtypes=ALL),
+        check(*_scatter_calls(_into_zeros)),
+        _accumulating(_into_zeros),
+        _bad_scatter_calls(_into_zeros),
+        refuse(args([[0]], data(1), [-1]), args([[0]], data(1), 2)),
+    ),
+    _tensor_scatter(
+        "update",
+        ALL,
+        # TensorFlow also gives gradients to updates that a later one replaces.
+        check(_into_tensor((3, 2), indices(9, 1, below=3), data(9, 2)), derivatives=Derivatives.DIFFERENCES),
+    ),
+    *(_tensor_scatter(name, NUMBERS, _accumulating(_into_tensor)) for name in ("add", "sub")),
+    *(_tensor_scatter(name, REALS, _accumulating(_into_tensor)) for name in ("min", "max")),
 ]

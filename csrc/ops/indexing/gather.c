@@ -113,11 +113,11 @@ static void gather_nd_gradient(Scope *s, const Backward *b) {
 
 static bool gather_nd_batch(Scope *s, const Batch *b) {
     int64_t batch_dims = b->attrs[1].i;
-    if (!b->is_batched[0] && batch_dims == 0) {
+    if (b->op == OP(GatherNd) && !b->is_batched[0] && batch_dims == 0) {
         b->out[0] = CALL_WITH(s, GatherNd, b->attrs, b->in[0], b->in[1]);
     } else {
-        b->out[0] = CALL_WITH(s, GatherNd, ATTRS(b->attrs[0], {.i = batch_dims + 1}), batched_input(s, b, 0),
-                              batched_input(s, b, 1));
+        b->out[0] = scope_call(s, b->op, ATTRS(b->attrs[0], {.i = batch_dims + 1}),
+                               INPUTS(batched_input(s, b, 0), batched_input(s, b, 1)));
     }
     return true;
 }
@@ -128,3 +128,22 @@ DEFINE_OP(GatherNd,
               "batch_dims: int=0 -> output",
           .flags = OP_MOVES_DATA, .shape = gather_nd_shape, .plan = plan_table_and_indices, .kernel = gather_kernel,
           .gradient = gather_nd_gradient, .batch = gather_nd_batch);
+
+static bool gather_last_kernel(Call *c) {
+    return gather_kernel(c) && clear_superseded_rows(&PLAN(c, IndexingPlan)->selection, c->out[0]->data, c->in[1]->data,
+                                                     dtype_size(c->out[0]->dtype));
+}
+
+static void gather_last_gradient(Scope *s, const Backward *b) {
+    give(s, b, 0,
+         CALL_WITH(s, CombineNd, ATTRS(b->attrs[0], b->attrs[1], {.i = COMBINE_UPDATE}), zeros_like(s, b->in[0]),
+                   b->in[1], b->grad[0]));
+}
+
+// GatherNd, but of equal indices all except the last give zeros. It is the adjoint of replacing slices in order.
+DEFINE_OP(GatherLastNd,
+          .signature =
+              "params: Tparams=number, indices: Tindices=index|int16; bad_indices_policy: string=, batch_dims: int=0 "
+              "-> output",
+          .flags = OP_INTERNAL, .shape = gather_nd_shape, .plan = plan_table_and_indices, .kernel = gather_last_kernel,
+          .gradient = gather_last_gradient, .batch = gather_nd_batch);

@@ -193,15 +193,14 @@ static void combine_nd_gradient(Scope *s, const Backward *b) {
     Tensor *grad = b->grad[0], *indices = b->in[1];
     if (o.combine == COMBINE_MIN || o.combine == COMBINE_MAX) {
         extreme_gradient(s, b, o);
-        return;
-    }
-    if (wants(b, 2)) {
+    } else if (o.combine == COMBINE_UPDATE) {
+        if (wants(b, 0)) give(s, b, 0, combine_nd(s, o, COMBINE_UPDATE, grad, indices, zeros_like(s, b->in[2])));
+        if (wants(b, 2)) give(s, b, 2, CALL_WITH(s, GatherLastNd, ATTRS(o.policy, {.i = o.batch_dims}), grad, indices));
+    } else {
+        if (wants(b, 0)) give(s, b, 0, grad);
+        if (!wants(b, 2)) return;
         Tensor *part = gather_nd(s, o, grad, indices);
         give(s, b, 2, o.combine == COMBINE_SUB ? neg(s, part) : part);
-    }
-    if (wants(b, 0)) {
-        bool replaces = o.combine == COMBINE_UPDATE;
-        give(s, b, 0, replaces ? combine_nd(s, o, COMBINE_UPDATE, grad, indices, zeros_like(s, b->in[2])) : grad);
     }
 }
 
