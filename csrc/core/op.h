@@ -53,6 +53,7 @@ typedef enum OpFlags {
     OP_SHAPE_ONLY = 1 << 3,   // It never reads the elements of its first input.
     OP_COSTLY = 1 << 4,       // The work is far more than one step for each element.
     OP_INTERNAL = 1 << 5,     // TensorFlow has no such op, so `raw_ops` leaves it out.
+    OP_READS_VARIABLE = 1 << 6,  // Its output's gradient, dense or not, is that of the variable.
 } OpFlags;
 
 // What a gradient reads besides shapes, which are always there. Positions count a list as one input. Inputs of dtypes

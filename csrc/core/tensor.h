@@ -8,7 +8,6 @@
 
 typedef enum Storage {
     STORAGE_INLINE,    // The data follows the header.
-    STORAGE_BUFFER,    // The data is from `memory_alloc`.
     STORAGE_VIEW,      // The data is part of `base`.
     STORAGE_BORROWED,  // The data is the caller's and lasts for one call. Keeping the tensor copies it.
     STORAGE_NONE,      // Only the dtype and shape are left: a tape did not need the value.
@@ -19,7 +18,6 @@ typedef struct Tensor {
     atomic_int references;
     uint8_t dtype;
     uint8_t storage;
-    uint8_t size_class;
     int8_t rank;
     int64_t count;
     void *data;  // Aligned for its dtype only, and never padded: read nothing past the last element.
@@ -27,7 +25,7 @@ typedef struct Tensor {
         struct Tensor *base;   // Of a view.
         struct Tensor *known;  // Of a symbolic tensor: its value as far as tracing knows it, or NULL.
     };
-    uint64_t id;        // What tapes know the tensor by. Stand-ins and kept copies share it.
+    _Atomic uint64_t id;        // See `tensor_id`.
     uint64_t graph_id;  // Of a symbolic tensor.
     int64_t dims[];
 } Tensor;
@@ -46,6 +44,18 @@ Tensor *tensor_view(Tensor *source, int rank, const int64_t *dims, int64_t offse
 
 // A stand-in with the dtype, shape and id of `tensor`.
 Tensor *tensor_without_value(Tensor *tensor);
+
+// Takes a reference to each element, if they are objects, after they were copied in as plain bytes.
+void tensor_retain_elements(Tensor *tensor);
+
+void assign_tensor_id(Tensor *tensor);
+
+// What tapes and graphs know a tensor by: never zero and never reused. Its stand-ins and kept copies share it. It is
+// handed out on first use, so `id` is zero in a tensor that none of them has met.
+static inline uint64_t tensor_id(Tensor *tensor) {
+    if (!tensor->id) assign_tensor_id(tensor);
+    return tensor->id;
+}
 
 void tensor_destroy(Tensor *tensor);
 

@@ -1,0 +1,117 @@
+#include "core/graph.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+// Results up to this size are worked out while tracing, since shape rules may want to read them.
+enum { MAX_KNOWN_ELEMENTS = 128 };
+
+void graph_initialize(Graph *graph) {
+    static _Atomic uint64_t last_id;
+    *graph = (Graph){.id = ++last_id};
+}
+
+void graph_clear(Graph *graph) {
+    for (size_t i = 0; i < graph->n_nodes; i++) node_free(graph->nodes[i]);
+    for (size_t i = 0; i < graph->n_captures; i++) {
+        tensor_release(graph->captures[i].outer);
+        tensor_release(graph->captures[i].inner);
+    }
+    free((void *)graph->nodes);
+    free(graph->captures);
+    id_map_clear(&graph->capture_by_id);
+    *graph = (Graph){.id = graph->id, .outside = graph->outside};
+}
+
+void graph_begin(Graph *graph) {
+    graph->outside = thread_mode;
+    thread_mode = (Mode){.graph = graph};
+}
+
+void graph_end(Graph *graph) {
+    thread_mode = graph->outside;
+    graph->outside = (Mode){0};
+}
+
+Tensor *graph_new_input(Graph *graph, DType dtype, int rank, const int64_t *dims) {
+    Tensor *input = tensor_new_header(STORAGE_SYMBOLIC, dtype, rank, dims);
+    if (input) input->graph_id = graph->id;
+    return input;
+}
+
+bool refuse_foreign_tensor(const Tensor *tensor) {
+    return fail(ERROR_GRAPH_MISMATCH, "a symbolic tensor of shape %s and dtype %s was used outside the trace that made it",
+                SHAPE_TEXT(tensor), dtype_name(tensor->dtype));
+}
+
+static bool is_visible(const Graph *graph, const Tensor *tensor) {
+    while (graph && graph->id != tensor->graph_id) graph = graph->outside.graph;
+    return graph || !tensor_is_symbolic(tensor);
+}
+
+static Tensor *known_value(Tensor *tensor) {
+    if (tensor_is_symbolic(tensor)) return tensor->known;
+    return tensor->data ? tensor : NULL;
+}
+
+Tensor *graph_capture(Graph *graph, Tensor *tensor) {
+    if (tensor->graph_id == graph->id) return tensor;
+    const int64_t earlier = id_map_get(&graph->capture_by_id, tensor_id(tensor));
+    if (earlier != ABSENT) return graph->captures[earlier].inner;
+    if (!is_visible(graph, tensor)) {
+        refuse_foreign_tensor(tensor);
+        return NULL;
+    }
+    if (!ARRAY_RESERVE(graph->captures, graph->capture_capacity, graph->n_captures + 1)) return NULL;
+    const Capture capture = {tensor_keep(tensor), graph_new_input(graph, tensor->dtype, tensor->rank, tensor->dims)};
+    // A stand-in shares its id with the real tensor, which must not be mistaken for it later.
+    if (!capture.outer || !capture.inner ||
+        (tensor->storage != STORAGE_NONE && !id_map_set(&graph->capture_by_id, tensor->id, (int64_t)graph->n_captures))) {
+        tensor_release(capture.outer);
+        tensor_release(capture.inner);
+        return NULL;
+    }
+    if (known_value(capture.outer)) capture.inner->known = tensor_retain(known_value(capture.outer));
+    graph->captures[graph->n_captures++] = capture;
+    return capture.inner;
+}
+
+// Runs a small, pure node whose inputs are known. If that fails, the run of the graph will say so.
+static void work_out_value(const Node *node) {
+    if (node->op->flags & OP_STATEFUL || node->n_out != 1 || node->n_in > MAX_RANK) return;
+    if (!has_known_shape(node->out[0]) || node->out[0]->count > MAX_KNOWN_ELEMENTS) return;
+    Tensor *in[MAX_RANK], *stand_in = NULL;
+    bool is_known = true;
+    for (int i = 0; i < node->n_in && is_known; i++) {
+        const Tensor *input = node->in[i];
+        in[i] = input->known;
+        if (i == 0 && node->op->flags & OP_SHAPE_ONLY && has_known_shape(input)) {
+            in[i] = stand_in = tensor_new_header(STORAGE_NONE, input->dtype, input->rank, input->dims);
+        }
+        is_known = in[i] && (in[i] == stand_in || in[i]->count <= MAX_KNOWN_ELEMENTS);
+    }
+    if (is_known) execute(&(Node){node->op, node->attrs, in, &node->out[0]->known, node->n_in, 1}, 0);
+    tensor_release(stand_in);
+}
+
+bool graph_add(Graph *graph, const Node *node) {
+    for (int i = 0; i < node->n_out; i++) node->out[i] = NULL;
+    const size_t input_bytes = (size_t)node->n_in * sizeof(Tensor *);
+    Tensor **in = (Tensor **)memory_alloc(input_bytes);
+    bool ok = in && ARRAY_RESERVE(graph->nodes, graph->node_capacity, graph->n_nodes + 1);
+    for (int i = 0; ok && i < node->n_in; i++) {
+        in[i] = graph_capture(graph, node->in[i]);
+        ok = in[i] != NULL;
+    }
+    const Node inside = {node->op, node->attrs, in, node->out, node->n_in, node->n_out};
+    _Alignas(64) char plan[PLAN_BYTES];
+    Call call;
+    Node *added = ok && infer(&inside, &call, plan) ? node_copy(&inside, NEEDS_EVERYTHING) : NULL;
+    memory_free((void *)in, input_bytes);
+    if (!added) return false;
+    for (int i = 0; i < node->n_out; i++) node->out[i]->graph_id = graph->id;
+    graph->nodes[graph->n_nodes++] = added;
+    work_out_value(added);
+    return true;
+}
