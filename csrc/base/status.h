@@ -11,6 +11,7 @@
     X(ERROR_SHAPE_MISMATCH, "ShapeMismatchError")         \
     X(ERROR_INVALID_INDEXER, "InvalidIndexerError")       \
     X(ERROR_GRAPH_MISMATCH, "GraphMismatchError")         \
+    X(ERROR_NOT_ALLOWED_IN_GRAPH, "OperatorNotAllowedInGraphError") \
     X(ERROR_CANCELLED, "CancelledError")                  \
     X(ERROR_FAILED_PRECONDITION, "FailedPreconditionError") \
     X(ERROR_INTERNAL, "InternalError")                    \

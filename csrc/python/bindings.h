@@ -1,0 +1,168 @@
+// What the files of the binding layer share. Here, a function that fails sets a Python exception.
+#pragma once
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "core/apply.h"
+#include "core/schema.h"
+
+// A table entry for a function of any of CPython's calling conventions.
+#define METHOD(name, function, flags, doc) {name, (PyCFunction)(void (*)(void))(function), flags, doc}
+
+// errors.c
+
+// Raises the error that the core recorded. Returns NULL.
+void *raise_status(void);
+
+// Raises an error with a message in the format of `PyUnicode_FromFormat`. Returns NULL.
+void *raise_error(ErrorKind kind, const char *format, ...) __attribute__((cold));
+
+// Checks the number of arguments of a METH_FASTCALL function.
+bool check_count(const char *function, Py_ssize_t count, Py_ssize_t least, Py_ssize_t most);
+
+// A new reference to `module.name`.
+PyObject *import_name(const char *module, const char *name);
+
+// dtypes.c
+
+bool load_dtypes(void);
+extern PyObject *dtype_objects[DT_COUNT];
+
+// Reads anything that `as_dtype` takes. None gives DT_INVALID.
+bool parse_dtype(PyObject *object, DType *dtype);
+
+// tensor_type.c
+
+typedef struct PyTensor {
+    PyObject ob_base;
+    Tensor *tensor;
+    PyObject *attributes;
+    PyObject *weak_references;
+} PyTensor;
+
+extern PyTypeObject *tensor_type, *shape_type;
+bool add_tensor_type(PyObject *module);
+
+static inline bool is_tensor(PyObject *object) { return Py_IS_TYPE(object, tensor_type); }
+static inline Tensor *tensor_of(PyObject *object) { return ((PyTensor *)object)->tensor; }
+
+// Takes over the reference. A NULL tensor means that an exception is set.
+PyObject *wrap_tensor(Tensor *tensor);
+
+// A tuple with None for each unknown size, or None for an unknown rank.
+PyObject *dims_tuple(int rank, const int64_t *dims);
+
+// A Python bool, int, float, complex or bytes.
+PyObject *first_element(const Tensor *tensor);
+
+// variable_type.c
+
+typedef struct PyVariable {
+    PyObject ob_base;
+    Tensor *handle;
+    DType dtype;
+    bool is_trainable;
+} PyVariable;
+
+extern PyTypeObject *variable_type;
+bool add_variable_type(PyObject *module);
+
+static inline bool is_variable(PyObject *object) { return PyType_IsSubtype(Py_TYPE(object), variable_type); }
+Tensor *variable_handle(PyObject *variable);
+Tensor *read_variable(PyObject *variable);
+
+// operators.c, indexing.c
+
+// Adds a type with the slots of `spec`, and with the operators, indexing and number conversions of tensors.
+PyTypeObject *new_operand_type(PyObject *module, PyType_Spec *spec);
+PyObject *get_item(PyObject *self, PyObject *key);
+
+// convert.c, python_values.c
+
+typedef struct Conversion {
+    DType dtype;       // Required, unless DT_INVALID.
+    DType hint;        // Used if the value can take it.
+    bool may_borrow;   // The value outlives the tensor, which may read an array in place.
+    bool is_constant;  // Lists may not hold tensors.
+} Conversion;
+
+// A new reference.
+Tensor *to_tensor(PyObject *value, Conversion how);
+
+// Converts scalars and nested sequences of them. If it meets a tensor, it sets `*holds_tensors` and no exception.
+Tensor *tensor_from_python(PyObject *value, DType dtype, bool *holds_tensors);
+
+// Whether `value` is a sequence to convert item by item, as strings, arrays and mappings are not.
+bool is_plain_sequence(PyObject *value);
+
+// attrs.c
+
+// Attribute values, with room for the lists that they point to.
+typedef struct ParsedAttrs {
+    Attr values[MAX_ATTRS];
+    int n_ints;
+    int64_t ints[4 * MAX_RANK];
+} ParsedAttrs;
+
+// Reads `count` values in schema order. The rest, and any None, take their defaults. Tensors, texts and objects are
+// borrowed from `values`.
+bool parse_attrs(const OpDef *op, PyObject *const *values, Py_ssize_t count, ParsedAttrs *attrs);
+PyObject *attrs_tuple(const OpDef *op, const Attr *attrs);
+
+// call.c
+
+// Converts the arguments (inputs, attributes, name), applies the op and wraps its outputs.
+PyObject *call_op(const OpDef *op, PyObject *const *args, Py_ssize_t count);
+
+// Applies an op to tensors on behalf of Python code. `name` may be NULL.
+bool apply_for_python(const Node *node, PyObject *name);
+
+// The same for an op with one output. `attrs` NULL means the defaults.
+Tensor *apply_single(const OpDef *op, const Attr *attrs, Tensor *const *in, int n_in);
+
+// The dtype of a tensor or a variable, else DT_INVALID.
+static inline DType operand_dtype(PyObject *value) {
+    if (is_tensor(value)) return tensor_of(value)->dtype;
+    if (PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyList_CheckExact(value)) return DT_INVALID;
+    return is_variable(value) ? ((PyVariable *)value)->dtype : DT_INVALID;
+}
+
+// execute.c
+
+// Whether any thread has set an op observer, and how this thread's is told about an op.
+extern bool has_op_observers;
+bool notify_observer(const Node *node, PyObject *name);
+
+// tensor_list.c
+
+// The tensors of a Python sequence, each a reference of its own or NULL.
+typedef struct TensorList {
+    Tensor **items;
+    Py_ssize_t count;
+} TensorList;
+
+// All NULL.
+bool tensor_list_new(TensorList *list, Py_ssize_t count);
+
+// Reads a list or tuple of tensors. None gives NULL if `allows_none`. Free the list even if this fails.
+bool tensor_list_parse(TensorList *list, PyObject *sequence, bool allows_none);
+void tensor_list_free(TensorList *list);
+
+// A list of tensors that the caller keeps. NULL ones become None.
+PyObject *share_tensors(Tensor *const *tensors, Py_ssize_t count);
+
+// recorders.c
+
+// Tells the active tapes that a variable is about to be read.
+bool announce_variable(PyObject *variable);
+bool add_recorder_types(PyObject *module);
+
+// callback.c: the object for an attribute, borrowed from a `_core.Callback`.
+Object *callback_of(PyObject *owner);
+bool add_callback_type(PyObject *module);
+
+bool add_graph_type(PyObject *module);
+bool add_ops(PyObject *module);
+
+extern PyMethodDef convert_functions[], dlpack_functions[], execute_functions[], indexing_functions[];

@@ -1,0 +1,176 @@
+// Calling ops from Python: `_core.ops`, and the conversion of arguments by each op's signature.
+#include "base/memory.h"
+#include "python/arrays.h"
+
+bool apply_for_python(const Node *node, PyObject *name) {
+    if (!apply(node, 0)) return raise_status();
+    if (!has_op_observers || notify_observer(node, name)) return true;
+    for (int i = 0; i < node->n_out; i++) {
+        tensor_release(node->out[i]);
+        node->out[i] = NULL;
+    }
+    return false;
+}
+
+Tensor *apply_single(const OpDef *op, const Attr *attrs, Tensor *const *in, int n_in) {
+    Tensor *out = NULL;
+    apply_for_python(&(Node){op, attrs ? attrs : op->schema->defaults, in, &out, n_in, 1}, NULL);
+    return out;
+}
+
+// The dtype for the inputs of a type variable: that of the first tensor among them. Without one, the first input to
+// be converted decides, except that a Python int gives way to an array, which it would otherwise truncate.
+static DType shared_dtype(const Schema *schema, PyObject *const *values, int count, int variable, PyObject *first) {
+    DType of_array = DT_INVALID;
+    for (int i = 0; i < count; i++) {
+        if (schema->inputs[input_position(schema, i, count)].type_variable != variable || values[i] == first) continue;
+        const DType dtype = operand_dtype(values[i]);
+        if (dtype != DT_INVALID) return dtype;
+        if (of_array == DT_INVALID && PyLong_Check(first) && PyArray_Check(values[i])) {
+            of_array = dtype_of_descr(PyArray_DESCR((PyArrayObject *)values[i]));
+        }
+    }
+    return dtype_in(of_array, INEXACT_TYPES) ? of_array : DT_INVALID;
+}
+
+static Tensor *convert_input(const InputSpec *spec, PyObject *value, DType dtype) {
+    if (dtype == DT_INVALID && !(spec->allowed & (spec->allowed - 1))) dtype = (DType)__builtin_ctz(spec->allowed);
+    Tensor *tensor = to_tensor(value, (Conversion){dtype, .may_borrow = true});
+    if (!tensor || dtype != DT_INVALID || dtype_in(tensor->dtype, spec->allowed)) return tensor;
+    // An empty list, or an array of narrow integers, will do for indices.
+    if (dtype_in(DT_INT64, spec->allowed) && (dtype_in(tensor->dtype, INTEGER_TYPES) || tensor->count == 0)) {
+        const DType wider = tensor->count == 0 && dtype_in(DT_INT32, spec->allowed) ? DT_INT32 : DT_INT64;
+        tensor_release(tensor);
+        return to_tensor(value, (Conversion){wider, .may_borrow = true});
+    }
+    return tensor;
+}
+
+static void release_inputs(PyObject *const *values, Tensor **in, int count) {
+    for (int i = 0; i < count; i++) {
+        if (!is_tensor(values[i])) tensor_release(in[i]);
+    }
+}
+
+// Tensors are borrowed from their Python objects, and the rest are new.
+static inline bool convert_inputs(const Schema *schema, PyObject *const *values, Tensor **in, int count) {
+    uint8_t bound[MAX_TYPE_VARIABLES] = {DT_INVALID};
+    for (int i = 0; i < count; i++) {
+        PyObject *value = values[i];
+        if (is_tensor(value)) {
+            in[i] = tensor_of(value);
+            continue;
+        }
+        const InputSpec *spec = &schema->inputs[input_position(schema, i, count)];
+        const int variable = spec->type_variable;
+        if (operand_dtype(value) != DT_INVALID) {
+            in[i] = read_variable(value);
+        } else if (variable == NONE) {
+            in[i] = convert_input(spec, value, DT_INVALID);
+        } else {
+            if (!bound[variable]) bound[variable] = (uint8_t)shared_dtype(schema, values, count, variable, value);
+            in[i] = convert_input(spec, value, bound[variable]);
+            if (in[i]) bound[variable] = in[i]->dtype;
+        }
+        if (!in[i]) {
+            release_inputs(values, in, i);
+            return false;
+        }
+    }
+    return true;
+}
+
+static PyObject *apply_with_outputs(Node node, PyObject *name) {
+    const Schema *schema = node.op->schema;
+    if (!count_outputs(schema, node.attrs, node.n_in, &node.n_out)) return raise_status();
+    TensorList outputs;
+    if (!tensor_list_new(&outputs, node.n_out)) return NULL;
+    node.out = outputs.items;
+    PyObject *result = NULL;
+    if (apply_for_python(&node, name)) result = schema->n_outputs ? share_tensors(node.out, node.n_out) : Py_NewRef(Py_None);
+    tensor_list_free(&outputs);
+    return result;
+}
+
+static inline PyObject *call_with_inputs(const OpDef *op, PyObject *const *values, Tensor **in, int n_in,
+                                         PyObject *const *rest, Py_ssize_t n_rest) {
+    const Schema *schema = op->schema;
+    ParsedAttrs attrs;
+    if (schema->n_attrs && !parse_attrs(op, rest, n_rest, &attrs)) return NULL;
+    if (!convert_inputs(schema, values, in, n_in)) return NULL;
+    PyObject *name = n_rest > schema->n_attrs ? rest[schema->n_attrs] : NULL;
+    Tensor *out;
+    const Node node = {op, attrs.values, in, &out, n_in, 1};
+    PyObject *result;
+    if (schema->n_outputs == 1 && schema->list_output == NONE) {
+        result = apply_for_python(&node, name) ? wrap_tensor(out) : NULL;
+    } else {
+        result = apply_with_outputs(node, name);
+    }
+    release_inputs(values, in, n_in);
+    return result;
+}
+
+__attribute__((noinline)) static PyObject *call_with_list(const OpDef *op, PyObject *const *args, Py_ssize_t count) {
+    const int declared = op->schema->n_inputs, position = op->schema->list_input;
+    PyObject *list = args[position];
+    if (!PyList_Check(list) && !PyTuple_Check(list) && !PySequence_Check(list)) {
+        return raise_error(ERROR_TYPE, "`%s` must be a list, but is %.80R", op->schema->inputs[position].name, list);
+    }
+    PyObject *items = PySequence_Fast(list, "expected a list");
+    if (!items) return NULL;
+    const Py_ssize_t length = PySequence_Fast_GET_SIZE(items), n_in = length + declared - 1;
+    const size_t bytes = (size_t)n_in * (sizeof(PyObject *) + sizeof(Tensor *));
+    PyObject **values = n_in <= INT_MAX ? (PyObject **)memory_alloc(bytes) : NULL;
+    // The list may change while the op runs, so this holds its items.
+    for (Py_ssize_t i = 0; values && i < n_in; i++) {
+        const bool is_item = i >= position && i < position + length;
+        values[i] = Py_NewRef(is_item ? PySequence_Fast_GET_ITEM(items, i - position) : args[i < position ? i : i - length + 1]);
+    }
+    Py_DECREF(items);
+    if (!values) return PyErr_NoMemory();
+    PyObject *result = call_with_inputs(op, values, (Tensor **)values + n_in, (int)n_in, args + declared, count - declared);
+    for (Py_ssize_t i = 0; i < n_in; i++) Py_DECREF(values[i]);
+    memory_free((void *)values, bytes);
+    return result;
+}
+
+PyObject *call_op(const OpDef *op, PyObject *const *args, Py_ssize_t count) {
+    if (!op) return raise_error(ERROR_UNIMPLEMENTED, "the op is not built yet");
+    const Schema *schema = op->schema;
+    const int declared = schema->n_inputs, most = declared + schema->n_attrs + 1;
+    if ((count < declared || count > most) && !check_count(op->name, count, declared, most)) return NULL;
+    if (schema->list_input != NONE) return call_with_list(op, args, count);
+    Tensor *in[MAX_ARGUMENTS];
+    const int n_in = declared - (schema->last_input_is_optional && args[declared - 1] == Py_None);
+    return call_with_inputs(op, args, in, n_in, args + declared, count - declared);
+}
+
+// Ops are builtin functions, which the interpreter calls fastest. Each is bound to one of these.
+typedef struct PyOp {
+    PyObject ob_base;
+    const OpDef *op;
+    PyMethodDef method;
+} PyOp;
+
+static PyObject *call_bound_op(PyObject *self, PyObject *const *args, Py_ssize_t count) {
+    return call_op(((PyOp *)self)->op, args, count);
+}
+
+bool add_ops(PyObject *module) {
+    static PyType_Slot no_slots[] = {{0, NULL}};
+    static PyType_Spec spec = {"tfcompat._core.Op", sizeof(PyOp), 0, Py_TPFLAGS_DISALLOW_INSTANTIATION, no_slots};
+    PyObject *type = PyType_FromSpec(&spec), *ops = PyModule_New("tfcompat._core.ops");
+    bool ok = type && ops && PyModule_AddObjectRef(module, "ops", ops) == 0;
+    for (const OpDef *op = registered_ops(); ok && op; op = op->next) {
+        PyOp *self = PyObject_New(PyOp, (PyTypeObject *)type);
+        if (self) *self = (PyOp){self->ob_base, op, METHOD(op->name, call_bound_op, METH_FASTCALL, op->signature)};
+        PyObject *function = self ? PyCFunction_New(&self->method, (PyObject *)self) : NULL;
+        ok = function && PyModule_AddObjectRef(ops, op->name, function) == 0;
+        Py_XDECREF(function);
+        Py_XDECREF(self);
+    }
+    Py_XDECREF(type);
+    Py_XDECREF(ops);
+    return ok;
+}

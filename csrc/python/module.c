@@ -1,0 +1,67 @@
+// The extension module, `tfcompat._core`. `_core.pyi` describes what it offers.
+#define DEFINES_NUMPY_API
+#include "base/cpu.h"
+#include "base/pool.h"
+#include "python/arrays.h"
+
+static _Thread_local bool has_released_gil;
+
+static void *release_gil(void) {
+    if (has_released_gil) return NULL;
+    has_released_gil = true;
+    return PyEval_SaveThread();
+}
+
+static void reclaim_gil(void *state) {
+    if (!state) return;
+    PyEval_RestoreThread(state);
+    has_released_gil = false;
+}
+
+static PyObject *get_pool_size(PyObject *module, PyObject *unused) { return PyLong_FromLong(pool_size()); }
+
+static PyObject *set_pool_size(PyObject *module, PyObject *value) {
+    const Py_ssize_t threads = PyNumber_AsSsize_t(value, NULL);
+    if (PyErr_Occurred()) return NULL;
+    if (threads < 0) return raise_error(ERROR_VALUE, "the number of threads cannot be %zd", threads);
+    pool_set_size((int)min_i64(threads, INT_MAX));
+    Py_RETURN_NONE;
+}
+
+static PyObject *instruction_sets(PyObject *module, PyObject *unused) {
+    int count = 0;
+    while (count < ISA_COUNT && isa_is_supported((Isa)count)) count++;
+    PyObject *all = Py_BuildValue("sss", isa_name(ISA_BASELINE), isa_name(ISA_AVX2), isa_name(ISA_AVX512));
+    if (all) Py_SETREF(all, PyTuple_GetSlice(all, 0, count));
+    return all;
+}
+
+static PyObject *active_instruction_set(PyObject *module, PyObject *unused) {
+    return PyUnicode_FromString(isa_name(active_isa));
+}
+
+static PyMethodDef setting_functions[] = {METHOD("pool_size", get_pool_size, METH_NOARGS, NULL),
+                                          METHOD("set_pool_size", set_pool_size, METH_O, NULL),
+                                          METHOD("instruction_sets", instruction_sets, METH_NOARGS, NULL),
+                                          METHOD("active_instruction_set", active_instruction_set, METH_NOARGS, NULL),
+                                          {NULL}};
+
+static bool fill_module(PyObject *module) {
+    PyMethodDef *const tables[] = {convert_functions, dlpack_functions, execute_functions, indexing_functions, NULL};
+    for (PyMethodDef *const *table = tables; *table; table++) {
+        if (PyModule_AddFunctions(module, *table) < 0) return false;
+    }
+    return load_dtypes() && add_tensor_type(module) && add_variable_type(module) && add_ops(module) &&
+           add_recorder_types(module) && add_callback_type(module) && add_graph_type(module);
+}
+
+PyMODINIT_FUNC PyInit__core(void) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfcompat._core", NULL, -1, setting_functions};
+    if (PyArray_ImportNumPyAPI() < 0) return NULL;
+    if (!isa_select(getenv("TFCOMPAT_ISA"))) return PyErr_Format(PyExc_ImportError, "TFCOMPAT_ISA: %s", thread_status()->message);
+    if (!registry_initialize()) return PyErr_Format(PyExc_ImportError, "%s", thread_status()->message);
+    long_work = (LongWorkHooks){release_gil, reclaim_gil};
+    PyObject *module = PyModule_Create(&definition);
+    if (module && !fill_module(module)) Py_CLEAR(module);
+    return module;
+}
