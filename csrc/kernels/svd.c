@@ -1,11 +1,14 @@
 #include "kernels/svd.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
+#include "base/pool.h"
 #include "kernels/cast.h"
 #include "kernels/factorize.h"
 #include "kernels/layout.h"
+#include "kernels/simd/small_svd.h"
 
 typedef struct Decomposer {
     const Svd *svd;
@@ -37,6 +40,25 @@ static void fill_with_nan(DType dtype, char *out, int64_t count) {
         cast_elements(dtype, out + (size_t)i * dtype_size(dtype), DT_COMPLEX128, nan, 1);
 }
 
+static bool is_small(const Svd *svd) {
+    return dtype_in(svd->dtype, FLOAT_TYPES) && (!svd->is_full || svd->m == svd->n) &&
+           min_i64(svd->m, svd->n) <= SMALL_SVD_MAX_VALUES && max_i64(svd->m, svd->n) <= SMALL_SVD_MAX_LENGTH;
+}
+
+typedef struct SmallPass {
+    const Svd *svd;
+    atomic_bool has_declined;
+} SmallPass;
+
+static void decompose_small(void *context, int64_t begin, int64_t end) {
+    SmallPass *pass = context;
+    if (!FOR_CPU(small_svd)(pass->svd, begin, end)) pass->has_declined = true;
+}
+
+static bool was_declined(DType dtype, const void *s) {
+    return (dtype == DT_FLOAT32 ? *(const float *)s : *(const double *)s) < 0;
+}
+
 static bool decompose_one(const void *context, const Blas *blas, int64_t index, char *scratch) {
     const Decomposer *d = context;
     const Svd *svd = d->svd;
@@ -45,6 +67,7 @@ static bool decompose_one(const void *context, const Blas *blas, int64_t index, 
     const int64_t step = index * (int64_t)dtype_size(dtype);
     const char *a = (const char *)svd->a + step * count;
     char *s = (char *)svd->s + step * d->k, *u = (char *)svd->u + step * u_count, *v = (char *)svd->v + step * v_count;
+    if (is_small(svd) && !was_declined(dtype, s)) return true;
     // LAPACK may loop for ever on such input.
     if (!is_all_finite(dtype, a, count)) {
         fill_with_nan(dtype, s, d->k);
@@ -85,6 +108,12 @@ bool decompose_svd(const Svd *svd) {
     if (k == 0) {
         if (svd->has_vectors && svd->is_full) fill_with_identities(dtype, svd->m ? svd->u : svd->v, svd->count, longer);
         return true;
+    }
+    if (is_small(svd)) {
+        SmallPass pass = {svd, false};
+        // Whole vectors of matrices, at any width.
+        parallel_for(svd->count, 8 * (1 + 300 / (k * k * longer)), decompose_small, &pass);
+        if (!pass.has_declined) return true;
     }
     const int64_t u_columns = !svd->has_vectors ? 0 : svd->is_full ? svd->m : k;
     const int64_t v_columns = !svd->has_vectors ? 0 : svd->is_full ? svd->n : k;

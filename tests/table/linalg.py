@@ -1,4 +1,4 @@
-"""Matrix products and the singular value decomposition."""
+"""Matrix products, the singular value decomposition and linear systems."""
 
 import itertools
 
@@ -47,6 +47,18 @@ def _svd_invariants(tf, x, full_matrices=False, compute_uv=True):
     return [s, product, tf.square(tf.abs(thin_u)), tf.square(tf.abs(thin_v)), *grams]
 
 
+def _solve_dominant(tf, matrix, rhs, **keywords):
+    """Solves a system that a heavy diagonal keeps far from singular."""
+    return tf.linalg.solve(matrix + 12 * np.eye(matrix.shape[-1]), rhs, **keywords)
+
+
+def _complement_projector(tf, x):
+    """What the columns that only `full_matrices` adds determine."""
+    s, u, v = tf.linalg.svd(x, full_matrices=True)
+    rest = (u if x.shape[-2] > x.shape[-1] else v)[..., s.shape[-1] :]
+    return tf.matmul(rest, rest, adjoint_b=True)
+
+
 BAD_PRODUCTS = (
     args(data(2, 3), data(2, 3)),
     args(data(3), data(3, 2)),
@@ -68,6 +80,7 @@ ROWS = [
                 for call in _flipped_products(flag, batch)
             ),
             args(data(4, 3), data(5, 4), transpose_a=True, adjoint_b=True),
+            args(data(4, 3), data(5, 4), adjoint_a=True, transpose_b=True),
             dtypes=(float32, COMPLEX[0], int32),
         ),
         check(
@@ -149,6 +162,45 @@ ROWS = [
         refuse(args(data(3)), args(data())),
         refuse(args(data(2, 2)), dtypes=(int32,)),
         function=_svd_invariants,
+        precision=Precision.SUMMED,
+    ),
+    Row(
+        "svd_complement",
+        check(args(data(5, 2)), args(data(2, 2, 4)), dtypes=(float64, COMPLEX[1])),
+        function=_complement_projector,
+        precision=Precision.SUMMED,
+        derivatives=Derivatives.DIFFERENCES,
+    ),
+    Row(
+        "solve_dominant",
+        check(
+            args(data(4, 4), data(4, 2)),
+            args(data(2, 3, 3), data(2, 3, 1)),
+            args(data(2, 3, 3), data(2, 3, 4), adjoint=True),
+            dtypes=BLAS_DTYPES,
+        ),
+        check(args(data(23, 23), data(23, 70)), args(data(1501, 3, 3), data(1501, 3, 2)), derivatives=Derivatives.NONE),
+        function=_solve_dominant,
+        precision=Precision.SUMMED,
+    ),
+    Row(
+        "linalg.solve",
+        check(
+            args(Given([[0, 2], [1, 0]]), data(2, 3)),
+            args(data(0, 0), data(0, 2)),
+            args(data(2, 2), data(2, 0)),
+            args(data(0, 2, 2), data(0, 2, 1)),
+            derivatives=Derivatives.NONE,
+        ),
+        refuse(
+            args(Given([[1, 2], [2, 4]]), data(2, 1)),
+            args(data(2, 3), data(2, 1)),
+            args(data(2, 2), data(3, 1)),
+            args(data(2, 2), data(2)),
+            args(data(2, 2), data(3, 2, 1)),
+            args(data(1, 2, 2), data(3, 2, 1)),
+        ),
+        refuse(args(data(2, 2), data(2, 1)), dtypes=(int32,)),
         precision=Precision.SUMMED,
     ),
 ]
