@@ -6,13 +6,14 @@
 #include "base/pool.h"
 
 enum {
-    LINE_BYTES = 64,
     RUN_BYTES = 512,  // How much a block reads and writes in a row, where the axes allow.
     MAX_RUN_ELEMENTS = 256,
     EXTENT_MULTIPLE = 32,   // Of the rows of any tile.
     ALIASING_STRIDE = 512,  // Rows that lie a multiple of this apart compete for a few sets of the L1 cache.
     STAGE_BYTES = 160 << 10,
 };
+
+const char zero_element[MAX_ELEMENT_BYTES] = {0};
 
 typedef struct Blocks {
     const Copy *copy;

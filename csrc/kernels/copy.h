@@ -1,6 +1,7 @@
 // Copies between two strided views, of which those of `kernels/layout.h` are the ones with a contiguous side.
 #pragma once
 
+#include "base/dtype.h"
 #include "base/shape.h"
 #include "kernels/simd/copy_block.h"
 
@@ -9,6 +10,9 @@ enum { MIN_STREAMED_BYTES = 24 << 20 };
 
 // What is read or written in several passes is cut into blocks of about this much output, to stay in the L1 cache.
 enum { COPY_BLOCK_BYTES = 12 << 10 };
+
+// Zero of any dtype.
+extern const char zero_element[MAX_ELEMENT_BYTES];
 
 // Set it up with `copy_start`, and append the axes, outermost first.
 typedef struct Copy {
@@ -32,6 +36,12 @@ static inline void copy_append(Copy *copy, int64_t size, int64_t out_stride, int
     copy->count *= size;
     if (size == 1 || copy->count == 0) return;
     CopyAxis axis = {size, out_stride * copy->element_bytes, in_stride * copy->element_bytes};
+    if (out_stride < 0) {
+        // The vector loops write forwards.
+        copy->out += (size - 1) * axis.out_stride;
+        copy->in += (size - 1) * axis.in_stride;
+        axis = (CopyAxis){size, -axis.out_stride, -axis.in_stride};
+    }
     if (copy->rank > 0) {
         const CopyAxis *last = &copy->axes[copy->rank - 1];
         if (last->out_stride == size * axis.out_stride && last->in_stride == size * axis.in_stride) {

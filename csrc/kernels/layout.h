@@ -30,6 +30,10 @@ static inline void layout_append(Layout *layout, int64_t size, int64_t stride) {
     layout->axes[last].stride = stride;
 }
 
+static inline bool layout_is_contiguous(const Layout *layout) {
+    return layout->rank == 0 || (layout->rank == 1 && layout->axes[0].stride == 1);
+}
+
 // The view that broadcasts a contiguous buffer of shape `dims` to `out_dims`.
 void layout_broadcast(Layout *layout, int rank, const int64_t *dims, int out_rank, const int64_t *out_dims);
 

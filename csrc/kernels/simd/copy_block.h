@@ -11,7 +11,7 @@ typedef struct CopyAxis {
     int64_t size, out_stride, in_stride;
 } CopyAxis;
 
-enum { MAX_COPY_RANK = 64, MAX_INTERLEAVED = 4 };
+enum { LINE_BYTES = 64, MAX_COPY_RANK = 64, MAX_INTERLEAVED = 4 };
 
 typedef struct BlockCopier {
     // Copies `unit` bytes for each position along the axes, none of which is empty. With `stream`, long runs bypass

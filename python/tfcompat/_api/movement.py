@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from math import copysign
 from numbers import Integral
 from typing import Any
 
 from tfcompat import errors
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._typing import TensorLike
+
+# Small ints are shared, so this spots the default of `pad` without a call.
+_DEFAULT_FILL = 0
 
 
 def transpose(
@@ -21,7 +25,9 @@ def transpose(
 
 def matrix_transpose(a: TensorLike, name: str | None = "matrix_transpose", conjugate: bool = False) -> Tensor:
     """Swaps the last two axes."""
-    return ops.MatrixTranspose(a, conjugate, name)
+    if conjugate and (a := convert(a)).dtype.is_complex:
+        a = ops.Conj(a, name)
+    return ops.MatrixTranspose(a, name)
 
 
 def concat(values: TensorLike, axis: TensorLike, name: str | None = "concat") -> Tensor:
@@ -33,9 +39,13 @@ def concat(values: TensorLike, axis: TensorLike, name: str | None = "concat") ->
 
 def stack(values: TensorLike, axis: int = 0, name: str | None = "stack") -> Tensor:
     """Joins tensors of one shape along a new axis."""
-    if isinstance(values, (list, tuple)):
-        return ops.Pack(values, axis, name) if values or axis else convert(values)
-    return ops.Pack(unstack(values), axis, name) if axis else convert(values)
+    try:
+        return ops.Pack(values, axis, name)
+    except (TypeError, IndexError):
+        if axis != 0 or (isinstance(values, (list, tuple)) and any(isinstance(each, Tensor) for each in values)):
+            raise
+    # Along the first axis anything that converts will do: no values, a mix of Python numbers, or one tensor.
+    return convert(values)
 
 
 def unstack(value: TensorLike, num: int | None = None, axis: int = 0, name: str | None = "unstack") -> list[Tensor]:
@@ -82,6 +92,11 @@ def broadcast_to(input: TensorLike, shape: TensorLike, name: str | None = None) 
     return ops.BroadcastTo(input, shape, name)
 
 
+def _is_plain_zero(value: Any) -> bool:
+    """Whether `value` is a Python zero, which serves for every dtype. A negative zero has to keep its sign."""
+    return isinstance(value, (int, float)) and value == 0 and copysign(1, value) > 0
+
+
 def pad(
     tensor: TensorLike,
     paddings: TensorLike,
@@ -99,7 +114,7 @@ def pad(
             return ops.MirrorPad(tensor, paddings, mode, name)
         if mode != "CONSTANT":
             raise ValueError(f"pad: mode must be CONSTANT, REFLECT or SYMMETRIC, not {mode!r}")
-    if constant_values is None or (type(constant_values) is int and constant_values == 0):
+    if constant_values is _DEFAULT_FILL or constant_values is None or _is_plain_zero(constant_values):
         return ops.Pad(tensor, paddings, name)
     return ops.PadV2(tensor, paddings, constant_values, name)
 
