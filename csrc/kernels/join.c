@@ -108,7 +108,8 @@ static void move_blocks(void *context, int64_t begin, int64_t end) {
 
 static void move_in_blocks(Joining *job) {
     job->stream = job->rows * job->row_bytes >= MIN_STREAMED_BYTES;
-    const int64_t rows_for_a_pass = min_i64(ceil_div((int64_t)MIN_PASS_BYTES * job->count, job->row_bytes), MAX_BLOCK_HEIGHT);
+    const int64_t rows_for_a_pass =
+        min_i64(ceil_div((int64_t)MIN_PASS_BYTES * job->count, job->row_bytes), MAX_BLOCK_HEIGHT);
     job->block_rows = min_i64(max_i64(COPY_BLOCK_BYTES / job->row_bytes, rows_for_a_pass), job->rows);
     job->block_bytes = STAGE_BYTES / job->block_rows;
     job->block_bytes = job->block_bytes >= job->row_bytes ? job->row_bytes : job->block_bytes / 64 * 64;
@@ -118,7 +119,8 @@ static void move_in_blocks(Joining *job) {
 }
 
 static inline void move_parts(void *whole, int64_t rows, const Part *parts, int count, bool joins) {
-    Joining job = {whole, parts, count, joins, .rows = rows, .row_bytes = parts[count - 1].start + parts[count - 1].bytes};
+    Joining job = {whole, parts,        count,
+                   joins, .rows = rows, .row_bytes = parts[count - 1].start + parts[count - 1].bytes};
     job.has_one_word_each = count > 1 && rows >= MIN_VECTOR_ROWS && is_word_size(parts[0].bytes);
     for (int i = 1; job.has_one_word_each && i < count; i++) job.has_one_word_each = parts[i].bytes == parts[0].bytes;
     if (rows * job.row_bytes <= COPY_BLOCK_BYTES) {
@@ -128,7 +130,9 @@ static inline void move_parts(void *whole, int64_t rows, const Part *parts, int 
     }
 }
 
-void join_parts(void *whole, int64_t rows, const Part *parts, int count) { move_parts(whole, rows, parts, count, true); }
+void join_parts(void *whole, int64_t rows, const Part *parts, int count) {
+    move_parts(whole, rows, parts, count, true);
+}
 
 void split_parts(void *whole, int64_t rows, const Part *parts, int count) {
     move_parts(whole, rows, parts, count, false);

@@ -4,6 +4,10 @@
 #include "kernels/simd/moves.h"
 #include "kernels/simd/transpose_tiles.h"
 
+#if VECTOR_BYTES > 16
+#include "kernels/simd/shuffle_rows.h"
+#endif
+
 enum {
     MIN_LOOP = 8,  // A shorter loop is better off outside a longer one.
     MIN_VECTOR_LOOP = 16,
@@ -13,6 +17,7 @@ typedef struct Plane {
     CopyAxis outer, inner;
     size_t unit;
     bool stream;
+    const struct Shuffle *shuffle;
 } Plane;
 
 typedef void PlaneLoop(char *out, const char *in, const Plane *plane);
@@ -71,8 +76,9 @@ static void move_units(char *out, const char *in, const Plane *plane) {
         return;                                                     \
     }
     EXACTLY(4)
-    EXACTLY(8) EXACTLY(1) EXACTLY(2) EXACTLY(16) UP_TO_TWICE(2) UP_TO_TWICE(4) UP_TO_TWICE(8) UP_TO_TWICE(16)
-        UP_TO_TWICE(32) EACH_UNIT("GCC unroll 1", move_run(to, from, unit, stream))
+    EXACTLY(8)
+    EXACTLY(1) EXACTLY(2) EXACTLY(16) UP_TO_TWICE(2) UP_TO_TWICE(4) UP_TO_TWICE(8) UP_TO_TWICE(16) UP_TO_TWICE(32)
+        EACH_UNIT("GCC unroll 1", move_run(to, from, unit, stream))
 }
 
 ALWAYS_INLINE vu8 splat_word(const char *from, size_t unit) {
@@ -228,12 +234,29 @@ static int best_loop_axis(const CopyAxis *axes, int rank, int taken) {
 
 static void for_each_plane(char *out, const char *in, const CopyAxis *axes, int rank, PlaneLoop *loop,
                            const Plane *plane) {
-    if (rank == 1) {
+    if (rank == 0) {
+        loop(out, in, plane);
+    } else if (rank == 1) {
         ALONG(axes[0], out, in, loop(to, from, plane))
     } else {
         ALONG(axes[0], out, in, for_each_plane(to, from, axes + 1, rank - 1, loop, plane))
     }
 }
+
+#if VECTOR_BYTES > 16
+static void shuffle_plane(char *out, const char *in, const Plane *plane) {
+    shuffle_rows(out, in, plane->outer, plane->shuffle);
+}
+
+// False if shuffles do not suit the block.
+static bool copy_by_shuffles(char *out, const char *in, const CopyAxis *axes, int rank, int64_t unit) {
+    Shuffle shuffle;
+    const int axis = plan_shuffle(&shuffle, axes, rank, unit);
+    if (axis < 0) return false;
+    for_each_plane(out, in, axes, axis, shuffle_plane, &(Plane){.outer = axes[axis], .shuffle = &shuffle});
+    return true;
+}
+#endif
 
 static void copy_block(char *out, const char *in, const CopyAxis *axes, int rank, size_t element_bytes, bool stream) {
     int64_t unit = (int64_t)element_bytes;
@@ -252,6 +275,9 @@ static void copy_block(char *out, const char *in, const CopyAxis *axes, int rank
             if (axes[i].in_stride == unit && (loop = transposing_loop(&axes[i], &axes[inner], unit))) outer = i;
         }
         if (!loop) loop = row_loop(&axes[inner], unit);
+#if VECTOR_BYTES > 16
+        if (!loop && copy_by_shuffles(out, in, axes, rank, unit)) return;
+#endif
     }
     if (!loop) {
         loop = move_units;

@@ -59,7 +59,8 @@ ALWAYS_INLINE void reverse_items(Reversal *job, int64_t begin, int64_t end, int6
             }
         } else if (shape.second < MIN_VECTOR_STEPS) {
             const int64_t length = checked_length(job, lengths, are_int64, first, shape.second);
-            _Pragma("GCC unroll 1") for (; i < stop; i++) move_item(out + i * unit, in + source_step(i, length) * unit, unit);
+            _Pragma("GCC unroll 1") for (; i < stop; i++)
+                move_item(out + i * unit, in + source_step(i, length) * unit, unit);
         } else {
             const int64_t length = checked_length(job, lengths, are_int64, first, shape.second);
             const int64_t turn = min_i64(max_i64(length, i), stop);

@@ -20,6 +20,7 @@ static inline int64_t length_at(const void *lengths, bool are_int64, int64_t ind
 }
 
 // Runs over the pool, on a tensor that is not empty. Returns the index of the first length that is out of range.
-typedef int64_t ReverseSequences(void *out, const void *in, const Sequences *shape, const void *lengths, bool are_int64);
+typedef int64_t ReverseSequences(void *out, const void *in, const Sequences *shape, const void *lengths,
+                                 bool are_int64);
 
 DECLARE_PER_ISA(ReverseSequences, reverse_sequences);

@@ -317,7 +317,8 @@ static bool split_sizes_batch(Scope *s, const Batch *b) {
 }
 
 DEFINE_OP(SplitV,
-          .signature = "value: T=any, size_splits: Tlen=index|int8, axis: Tidx=index; num_split: int"
-                       " -> output: num_split*",
+          .signature =
+              "value: T=any, size_splits: Tlen=index|int8, axis: Tidx=index; num_split: int"
+              " -> output: num_split*",
           .flags = OP_MOVES_DATA, .shape = split_sizes_shape, .kernel = split_first_input_kernel,
           .gradient = split_sizes_gradient, .batch = split_sizes_batch);

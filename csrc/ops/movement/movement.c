@@ -27,8 +27,8 @@ bool read_margins(Call *c, int index, const char *what, int count, Ints *margins
     if (!read_ints(c, index, what, 2, 2, margins)) return false;
     int64_t rows = count, columns = 2;
     if (!merge_dim(&rows, dim_of(matrix, 0)) || !merge_dim(&columns, dim_of(matrix, 1)) || rows > MAX_RANK) {
-        return fail(ERROR_SHAPE_MISMATCH, "%s must have shape %s, not %s", what,
-                    DIMS_TEXT(2, ((int64_t[]){count, 2})), SHAPE_TEXT(matrix));
+        return fail(ERROR_SHAPE_MISMATCH, "%s must have shape %s, not %s", what, DIMS_TEXT(2, ((int64_t[]){count, 2})),
+                    SHAPE_TEXT(matrix));
     }
     if (rows != UNKNOWN) assume_count(margins, 2 * (int)rows);
     for (int i = 0; i < margins->count; i++) {

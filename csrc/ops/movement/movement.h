@@ -34,8 +34,8 @@ bool read_view(Call *c);
 // Sets output 0 to the dtype of `x` and a shape of which at most the rank is known.
 bool set_output_of_rank(Call *c, const Tensor *x, int rank);
 
-// Reads input `index`, a vector with an entry for each axis of `x`, and learns `x`'s rank from it where that is unknown.
-// If only the rank is known, it stands in for the vector's length.
+// Reads input `index`, a vector with an entry for each axis of `x`, and learns `x`'s rank from it where that is
+// unknown. If only the rank is known, it stands in for the vector's length.
 bool read_axis_values(Call *c, int index, const char *what, Shape *x, Ints *values);
 
 // Reads input `index`, a matrix with a pair of amounts, neither negative, for each of `count` axes, if that is known.

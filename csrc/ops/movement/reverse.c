@@ -72,7 +72,7 @@ static bool reverse_sequence_shape(Call *c) {
 static bool reverse_sequence_kernel(Call *c) {
     const Tensor *x = c->in[0], *lengths = c->in[1];
     const int64_t bad = FOR_CPU(reverse_sequences)(c->out[0]->data, x->data, PLAN(c, Sequences), lengths->data,
-                                          lengths->dtype == DT_INT64);
+                                                   lengths->dtype == DT_INT64);
     if (bad == NO_BAD_LENGTH) return true;
     // The output must not be left holding objects that it has no references to.
     memset(c->out[0]->data, 0, tensor_bytes(x));

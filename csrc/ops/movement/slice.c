@@ -126,7 +126,8 @@ static bool select_strided(Call *c, Selection *selection) {
             }
             selection->offset += (index < 0 ? index + size : index) * strides[axis++];
         } else {
-            select_range(selection, x->dims[axis], strides[axis], c->attrs[BEGIN_MASK].i >> i & 1 ? NULL : &begin.values[i],
+            select_range(selection, x->dims[axis], strides[axis],
+                         c->attrs[BEGIN_MASK].i >> i & 1 ? NULL : &begin.values[i],
                          c->attrs[END_MASK].i >> i & 1 ? NULL : &end.values[i], step);
             axis++;
         }

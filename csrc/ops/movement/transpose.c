@@ -1,5 +1,6 @@
 // Ops that permute axes.
-#include "kernels/conjugate.h"
+#include "base/pool.h"
+#include "kernels/factorize.h"
 #include "ops/movement/movement.h"
 
 typedef struct Transposition {
@@ -47,10 +48,15 @@ static bool transpose_shape(Call *c) {
     return permute(c, x.dims, x.rank, order, perm.is_complete);
 }
 
+static void conjugate_range(void *tensor, int64_t begin, int64_t end) {
+    const Tensor *x = tensor;
+    conjugate_in_place(x->dtype, (char *)x->data + begin * dtype_size(x->dtype), end - begin);
+}
+
 static bool transpose_kernel(Call *c) {
     Tensor *out = c->out[0];
     read_view(c);
-    if (conjugates(c->op, out)) conjugate_in_place(out->dtype, out->data, out->count);
+    if (conjugates(c->op, out)) parallel_for(out->count, grain_for_bytes(dtype_size(out->dtype)), conjugate_range, out);
     return true;
 }
 
@@ -76,10 +82,10 @@ static bool transpose_batch(Scope *s, const Batch *b) {
     return true;
 }
 
-#define DEFINE_TRANSPOSE(Name, extra_flags, ...)                                                               \
-    DEFINE_OP(Name, .signature = "x: T=any, perm?: Tperm=index -> y", .flags = extra_flags,                    \
-              .shape = transpose_shape, .kernel = transpose_kernel, .gradient = transpose_gradient,            \
-              .batch = transpose_batch, .family = &(const Transposition){__VA_ARGS__})
+#define DEFINE_TRANSPOSE(Name, extra_flags, ...)                                                                      \
+    DEFINE_OP(Name, .signature = "x: T=any, perm?: Tperm=index -> y", .flags = extra_flags, .shape = transpose_shape, \
+              .kernel = transpose_kernel, .gradient = transpose_gradient, .batch = transpose_batch,                   \
+              .family = &(const Transposition){__VA_ARGS__})
 
 DEFINE_TRANSPOSE(Transpose, OP_MOVES_DATA, .is_inverse = false);
 DEFINE_TRANSPOSE(ConjugateTranspose, OP_MOVES_DATA, .conjugates = true);
