@@ -16,7 +16,8 @@ typedef struct Search {
 } Search;
 
 // Searches NARROW rows at a time as one wide row, and then takes the earliest of each column's NARROW candidates.
-static void find_in_tall_tile(const Search *search, int32_t *positions, const char *in, const char *extremes, const Tile *tile) {
+static void find_in_tall_tile(const Search *search, int32_t *positions, const char *in, const char *extremes,
+                              const Tile *tile) {
     const FindLoop find = fold_loops(search->reducer.working)->find;
     const int64_t width = tile->width, wide = NARROW * width, odd_rows = tile->length % NARROW;
     const size_t bytes = search->reducer.working_bytes, row_bytes = (size_t)width * bytes;
@@ -24,10 +25,12 @@ static void find_in_tall_tile(const Search *search, int32_t *positions, const ch
     int32_t candidates[NARROW * NARROW];
     for (int64_t o = 0; o < tile->outer; o++, positions += width, extremes += row_bytes) {
         memcpy(repeated, extremes, row_bytes);
-        for (size_t filled = row_bytes; filled < NARROW * row_bytes; filled *= 2) memcpy((char *)repeated + filled, repeated, filled);
+        for (size_t filled = row_bytes; filled < NARROW * row_bytes; filled *= 2)
+            memcpy((char *)repeated + filled, repeated, filled);
         find(candidates, in, repeated, &(Tile){1, tile->length / NARROW, wide, wide}, search->fold);
         in = element_at(in, tile->length, row_bytes);
-        find(positions, element_at(in, -odd_rows, row_bytes), extremes, &(Tile){1, odd_rows, width, width}, search->fold);
+        find(positions, element_at(in, -odd_rows, row_bytes), extremes, &(Tile){1, odd_rows, width, width},
+             search->fold);
         for (int64_t j = 0; j < width; j++) {
             int64_t first = tile->length - odd_rows + positions[j];
             for (int row = 0; row < NARROW; row++) first = min_i64(first, candidates[row * width + j] * NARROW + row);
@@ -47,7 +50,8 @@ static void search_tile(const Search *search, const void *in, const Tile *tile, 
     } else {
         fold_loops(reducer->working)->find(positions, in, extremes, tile, search->fold);
     }
-    cast_elements(search->out_dtype, element_at(search->positions, result, dtype_size(search->out_dtype)), DT_INT32, positions, tile_lanes(tile));
+    cast_elements(search->out_dtype, element_at(search->positions, result, dtype_size(search->out_dtype)), DT_INT32,
+                  positions, tile_lanes(tile));
 }
 
 static void search_task(const void *context, const Tile *tile, const TilePlace *place) {
@@ -81,11 +85,13 @@ static bool search_in_parts(const Search *whole, const Tiling *tiling) {
     search.positions = positions;
     search.out_dtype = DT_INT32;
     run_search(&search, tiling);
-    bool is_done = find_extremes(search.fold == FOLD_MAX_NUMBER, DT_INT64, winners, search.reducer.working, search.extremes, &parts);
+    bool is_done = find_extremes(search.fold == FOLD_MAX_NUMBER, DT_INT64, winners, search.reducer.working,
+                                 search.extremes, &parts);
     if (is_done) {
         int64_t *winner = winners;
         for (int64_t o = 0; o < parts.outer; o++, positions += parts.length * parts.inner) {
-            for (int64_t j = 0; j < parts.inner; j++, winner++) *winner = *winner * tiling->tile.length + positions[*winner * parts.inner + j];
+            for (int64_t j = 0; j < parts.inner; j++, winner++)
+                *winner = *winner * tiling->tile.length + positions[*winner * parts.inner + j];
         }
         convert_elements(whole->out_dtype, whole->positions, DT_INT64, winners, lanes);
     }

@@ -45,7 +45,8 @@ typedef struct Pass {
     const void *in;
 } Pass;
 
-static __attribute__((noinline)) void reduce_converted(const Reducer *reducer, void *out, const void *in, const Tile *tile) {
+static __attribute__((noinline)) void reduce_converted(const Reducer *reducer, void *out, const void *in,
+                                                       const Tile *tile) {
     _Alignas(64) int64_t converted[TILE_ELEMENTS];
     load_tile(reducer, converted, in, tile);
     Tile dense = dense_tile(tile);
@@ -79,12 +80,13 @@ static void finishing_task(const void *context, const Tile *tile, const TilePlac
 // Main memory streams best in long runs, which a plain fold can take since it keeps no copy of its tile.
 static int64_t tile_capacity(const Reducer *reducer, const Lanes *lanes) {
     bool is_plain = reducer->reduce == fold_tile && reducer->source == reducer->working;
-    return is_plain && lanes->inner >= NARROW && element_count(lanes) >= 64 * TILE_ELEMENTS ? 8 * TILE_ELEMENTS : TILE_ELEMENTS;
+    return is_plain && lanes->inner >= NARROW && element_count(lanes) >= 64 * TILE_ELEMENTS ? 8 * TILE_ELEMENTS
+                                                                                            : TILE_ELEMENTS;
 }
 
 // Reduces along `lanes` and then along each of the `later` ones. `finishing` is as in a Pass.
-static bool run_passes(const Reducer *reducer, const Reduction *finishing, void *out, const void *in, const Lanes *lanes,
-                       const Lanes *later, int later_count) {
+static bool run_passes(const Reducer *reducer, const Reduction *finishing, void *out, const void *in,
+                       const Lanes *lanes, const Lanes *later, int later_count) {
     Tiling tiling;
     plan_tiles(&tiling, lanes, tile_capacity(reducer, lanes));
     int64_t cost = (int64_t)reducer->working_bytes;
@@ -101,7 +103,8 @@ static bool run_passes(const Reducer *reducer, const Reduction *finishing, void 
     merger.loop = merger.merge;
     merger.source = merger.working;
     merger.working_bytes = merger.partial_bytes;
-    bool is_done = tiling.parts > 1 ? run_passes(&merger, finishing, out, partials, &(Lanes){lanes->outer, tiling.parts, lanes->inner}, later, later_count)
+    bool is_done = tiling.parts > 1 ? run_passes(&merger, finishing, out, partials,
+                                                 &(Lanes){lanes->outer, tiling.parts, lanes->inner}, later, later_count)
                                     : run_passes(&merger, finishing, out, partials, later, later + 1, later_count - 1);
     workspace_release(&space);
     return is_done;
@@ -114,8 +117,12 @@ bool fold_lanes(Fold fold, DType dtype, void *out, const void *in, const Lanes *
 
 // The results of reducing no elements.
 static void fill_empty(const Reduction *reduction, void *out) {
-    static const double values[] = {[REDUCE_MEAN] = NAN, [REDUCE_PROD] = 1, [REDUCE_MAX] = -INFINITY,
-                                    [REDUCE_MIN] = INFINITY, [REDUCE_LOGSUMEXP] = -INFINITY, [REDUCE_NORM] = 0};
+    static const double values[] = {[REDUCE_MEAN] = NAN,
+                                    [REDUCE_PROD] = 1,
+                                    [REDUCE_MAX] = -INFINITY,
+                                    [REDUCE_MIN] = INFINITY,
+                                    [REDUCE_LOGSUMEXP] = -INFINITY,
+                                    [REDUCE_NORM] = 0};
     const ReductionKind kind = reduction->kind;
     const DType dtype = kind == REDUCE_NORM ? dtype_real_part(reduction->dtype) : reduction->dtype;
     _Alignas(16) char element[MAX_ELEMENT_BYTES] = {0};

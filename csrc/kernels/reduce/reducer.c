@@ -6,7 +6,8 @@
 #include "kernels/cast.h"
 #include "kernels/reduce/workspace.h"
 
-static __attribute__((noinline)) void fold_tall_tile(const Reducer *reducer, char *out, const char *in, const Tile *tile) {
+static __attribute__((noinline)) void fold_tall_tile(const Reducer *reducer, char *out, const char *in,
+                                                     const Tile *tile) {
     _Alignas(64) char partials[(NARROW + 1) * NARROW * MAX_ELEMENT_BYTES];
     const int64_t width = tile->width, wide = NARROW * width, odd_rows = tile->length % NARROW;
     const size_t in_bytes = reducer->working_bytes;
@@ -14,10 +15,11 @@ static __attribute__((noinline)) void fold_tall_tile(const Reducer *reducer, cha
         reducer->loop(partials, in, &(Tile){1, tile->length / NARROW, wide, wide});
         in = element_at(in, tile->length * width, in_bytes);
         if (odd_rows) {
-            reducer->loop(element_at(partials, wide, reducer->partial_bytes), element_at(in, -odd_rows * width, in_bytes),
-                          &(Tile){1, odd_rows, width, width});
+            reducer->loop(element_at(partials, wide, reducer->partial_bytes),
+                          element_at(in, -odd_rows * width, in_bytes), &(Tile){1, odd_rows, width, width});
         }
-        reducer->merge(element_at(out, o * width, reducer->partial_bytes), partials, &(Tile){1, NARROW + (odd_rows > 0), width, width});
+        reducer->merge(element_at(out, o * width, reducer->partial_bytes), partials,
+                       &(Tile){1, NARROW + (odd_rows > 0), width, width});
     }
 }
 
@@ -40,25 +42,29 @@ static void search_bools(bool settling, const Reducer *reducer, bool *out, const
     }
 }
 
-static void any_tile(const Reducer *reducer, void *out, const void *in, const Tile *tile) { search_bools(true, reducer, out, in, tile); }
-static void all_tile(const Reducer *reducer, void *out, const void *in, const Tile *tile) { search_bools(false, reducer, out, in, tile); }
+static void any_tile(const Reducer *reducer, void *out, const void *in, const Tile *tile) {
+    search_bools(true, reducer, out, in, tile);
+}
+static void all_tile(const Reducer *reducer, void *out, const void *in, const Tile *tile) {
+    search_bools(false, reducer, out, in, tile);
+}
 
 // Loops for what vectors do not help with. `step` gives the new `total` from it and `x`.
-#define DEFINE_SCALAR_FOLD(name, In, Total, start, step)                                       \
-    static void name(void *results, const void *elements, const Tile *tile) {                  \
-        const Tile t = *tile;                                                                  \
-        const In *in = elements;                                                               \
-        Total *out = results;                                                                  \
-        for (int64_t o = 0; o < t.outer; o++, in += t.length * t.stride, out += t.width) {     \
-            for (int64_t j = 0; j < t.width; j++) {                                            \
-                Total total = start;                                                           \
-                for (int64_t i = 0; i < t.length; i++) {                                       \
-                    In x = in[i * t.stride + j];                                               \
-                    total = step;                                                              \
-                }                                                                              \
-                out[j] = total;                                                                \
-            }                                                                                  \
-        }                                                                                      \
+#define DEFINE_SCALAR_FOLD(name, In, Total, start, step)                                   \
+    static void name(void *results, const void *elements, const Tile *tile) {              \
+        const Tile t = *tile;                                                              \
+        const In *in = elements;                                                           \
+        Total *out = results;                                                              \
+        for (int64_t o = 0; o < t.outer; o++, in += t.length * t.stride, out += t.width) { \
+            for (int64_t j = 0; j < t.width; j++) {                                        \
+                Total total = start;                                                       \
+                for (int64_t i = 0; i < t.length; i++) {                                   \
+                    In x = in[i * t.stride + j];                                           \
+                    total = step;                                                          \
+                }                                                                          \
+                out[j] = total;                                                            \
+            }                                                                              \
+        }                                                                                  \
     }
 
 DEFINE_SCALAR_FOLD(multiply_complex64, float _Complex, float _Complex, 1, i ? total * x : x)

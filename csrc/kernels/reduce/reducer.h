@@ -24,7 +24,8 @@ void fold_tile(const Reducer *reducer, void *out, const void *in, const Tile *ti
 // The reducer for one fold of a dtype that has it in `fold_loops`.
 static inline Reducer fold_reducer(Fold fold, DType dtype) {
     const FoldLoop *loops = fold_loops(dtype)->fold;
-    return (Reducer){fold_tile, loops[fold], loops[merging_fold(fold)], dtype, dtype, dtype_size(dtype), dtype_size(dtype), 0};
+    return (Reducer){fold_tile, loops[fold],       loops[merging_fold(fold)], dtype,
+                     dtype,     dtype_size(dtype), dtype_size(dtype),         0};
 }
 
 // Whether a tile's rows are taken NARROW at a time.
@@ -49,11 +50,11 @@ void scaled_norm_tile(const Reducer *reducer, void *out, const void *in, const T
 bool fold_lanes(Fold fold, DType dtype, void *out, const void *in, const Lanes *lanes);
 
 // Runs the statement with T as the type of float32 or float64.
-#define WITH_FLOAT_TYPE(dtype, ...)           \
-    if ((dtype) == DT_FLOAT32) {     \
-        typedef float T;                        \
-        __VA_ARGS__;                            \
-    } else {                                    \
-        typedef double T;                       \
-        __VA_ARGS__;                            \
+#define WITH_FLOAT_TYPE(dtype, ...) \
+    if ((dtype) == DT_FLOAT32) {    \
+        typedef float T;            \
+        __VA_ARGS__;                \
+    } else {                        \
+        typedef double T;           \
+        __VA_ARGS__;                \
     }

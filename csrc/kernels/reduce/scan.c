@@ -6,28 +6,28 @@
 #include "kernels/simd/reduce/scans.h"
 
 // `next` gives a row's successor from its element `y` and the position `at`.
-#define DEFINE_SCALAR_SCAN(name, T, identity, next)                                             \
-    static void name(const ScanBlock *block) {                                                  \
-        const ScanBlock b = *block;                                                             \
-        T *out = b.out;                                                                         \
-        const T *first = b.first, *terms = b.terms;                                             \
-        for (int64_t start = 0; start < b.outer * b.slab; start += b.slab) {                    \
-            for (int64_t at = start; at < start + b.width; at++) out[at] = first ? first[at] : identity; \
-            if (b.width == 1) {                                                                 \
-                T y = out[start];                                                               \
+#define DEFINE_SCALAR_SCAN(name, T, identity, next)                                                          \
+    static void name(const ScanBlock *block) {                                                               \
+        const ScanBlock b = *block;                                                                          \
+        T *out = b.out;                                                                                      \
+        const T *first = b.first, *terms = b.terms;                                                          \
+        for (int64_t start = 0; start < b.outer * b.slab; start += b.slab) {                                 \
+            for (int64_t at = start; at < start + b.width; at++) out[at] = first ? first[at] : identity;     \
+            if (b.width == 1) {                                                                              \
+                T y = out[start];                                                                            \
                 for (int64_t i = 0, at = start; i < b.steps; i++, at += b.step) out[at + b.step] = y = next; \
-                continue;                                                                       \
-            }                                                                                   \
-            for (int64_t i = 0, row = start; i < b.steps; i++, row += b.step) {                 \
-                for (int64_t at = row; at < row + b.width; at++) {                              \
-                    T y = out[at];                                                              \
-                    out[at + b.step] = next;                                                    \
-                }                                                                               \
-            }                                                                                   \
-        }                                                                                       \
+                continue;                                                                                    \
+            }                                                                                                \
+            for (int64_t i = 0, row = start; i < b.steps; i++, row += b.step) {                              \
+                for (int64_t at = row; at < row + b.width; at++) {                                           \
+                    T y = out[at];                                                                           \
+                    out[at + b.step] = next;                                                                 \
+                }                                                                                            \
+            }                                                                                                \
+        }                                                                                                    \
     }
 
-#define DEFINE_RECURRENCE(name, T) DEFINE_SCALAR_SCAN(name, T, 0, y * terms[at] + ((const T *)b.addends)[at])
+#define DEFINE_RECURRENCE(name, T) DEFINE_SCALAR_SCAN(name, T, 0, y *terms[at] + ((const T *)b.addends)[at])
 
 DEFINE_SCALAR_SCAN(product_complex64, float _Complex, 1, (y * terms[at]))
 DEFINE_SCALAR_SCAN(product_complex128, double _Complex, 1, (y * terms[at]))
@@ -37,8 +37,10 @@ DEFINE_RECURRENCE(recurrence_complex64, float _Complex)
 DEFINE_RECURRENCE(recurrence_complex128, double _Complex)
 
 static ScanLoop choose_loop(ScanKind kind, DType dtype) {
-    static const ScanLoop recurrences[DT_COUNT] = {[DT_FLOAT32] = recurrence_float32, [DT_FLOAT64] = recurrence_float64,
-                                                   [DT_COMPLEX64] = recurrence_complex64, [DT_COMPLEX128] = recurrence_complex128};
+    static const ScanLoop recurrences[DT_COUNT] = {[DT_FLOAT32] = recurrence_float32,
+                                                   [DT_FLOAT64] = recurrence_float64,
+                                                   [DT_COMPLEX64] = recurrence_complex64,
+                                                   [DT_COMPLEX128] = recurrence_complex128};
     if (kind == SCAN_RECURRENCE) return recurrences[dtype];
     if (dtype_in(dtype, COMPLEX_TYPES)) return dtype == DT_COMPLEX64 ? product_complex64 : product_complex128;
     const ScanLoops *loops = &(*FOR_CPU(scan_table))[dtype];
@@ -127,7 +129,10 @@ static void scan_in_dtype(const Scan *scan, DType dtype, void *out, const void *
     }
     const size_t bytes = dtype_size(dtype);
     const int64_t slab = lanes.length * lanes.inner, step = scan->is_reversed ? -lanes.inner : lanes.inner;
-    ScanJob job = {{out, terms, terms, addends, lanes.outer, slab, lanes.length - 1, step, lanes.inner}, choose_loop(scan->kind, dtype), dtype, bytes};
+    ScanJob job = {{out, terms, terms, addends, lanes.outer, slab, lanes.length - 1, step, lanes.inner},
+                   choose_loop(scan->kind, dtype),
+                   dtype,
+                   bytes};
     if (scan->is_reversed) job.whole = block_at(&job, slab - lanes.inner);
     if (scan->is_exclusive) {
         job.whole.first = NULL;

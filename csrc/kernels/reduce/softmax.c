@@ -19,11 +19,13 @@ typedef struct SpreadJob {
 
 static void spread_task(const void *context, const Tile *tile, const TilePlace *place) {
     const SpreadJob *job = context;
-    job->loop(element_at(job->out, place->element, job->bytes), tile->stride, element_at(job->in, place->element, job->bytes),
-              element_at(job->values, place->lane, job->bytes), tile, 0);
+    job->loop(element_at(job->out, place->element, job->bytes), tile->stride,
+              element_at(job->in, place->element, job->bytes), element_at(job->values, place->lane, job->bytes), tile,
+              0);
 }
 
-static void spread_lanes(Spread spread, DType dtype, void *out, const void *in, const void *values, const Lanes *lanes) {
+static void spread_lanes(Spread spread, DType dtype, void *out, const void *in, const void *values,
+                         const Lanes *lanes) {
     Tiling tiling;
     plan_tiles(&tiling, lanes, TILE_ELEMENTS);
     SpreadJob job = {spread_loop(spread, dtype), dtype_size(dtype), out, in, values};
@@ -66,8 +68,8 @@ static bool dense_cross_entropy(const Softmax *b, void *maxima, void *sums, void
     const int64_t count = element_count(&b->lanes), lanes = lane_count(&b->lanes);
     spread_lanes(SPREAD_SUBTRACT, dtype, b->out, b->logits, maxima, &b->lanes);
     spread_flat(SPREAD_MULTIPLY, dtype, b->out, b->out, b->labels, count);
-    if (!fold_lanes(FOLD_SUM, dtype, b->loss, b->out, &b->lanes) || !fold_lanes(FOLD_SUM, dtype, label_sums, b->labels, &b->lanes) ||
-        !exponentiate(b, maxima, sums)) {
+    if (!fold_lanes(FOLD_SUM, dtype, b->loss, b->out, &b->lanes) ||
+        !fold_lanes(FOLD_SUM, dtype, label_sums, b->labels, &b->lanes) || !exponentiate(b, maxima, sums)) {
         return false;
     }
     void *factors = maxima;
@@ -87,12 +89,13 @@ static int64_t label_at(const Softmax *b, int64_t row) {
 // Turns the softmax in `out` into the gradient, and finds the loss. False if a label is out of range.
 static bool pick_labels(const Softmax *b, const void *maxima, const void *sums) {
     const int64_t rows = b->lanes.outer, classes = b->lanes.length;
-    WITH_FLOAT_TYPE(b->dtype, for (int64_t row = 0; row < rows; row++) {
-        int64_t label = label_at(b, row), at = row * classes + label;
-        if (label < 0 || label >= classes) return false;
-        ((T *)b->loss)[row] = ((const T *)maxima)[row] - ((const T *)b->logits)[at];
-        ((T *)b->out)[at] -= 1;
-    })
+    WITH_FLOAT_TYPE(
+        b->dtype, for (int64_t row = 0; row < rows; row++) {
+            int64_t label = label_at(b, row), at = row * classes + label;
+            if (label < 0 || label >= classes) return false;
+            ((T *)b->loss)[row] = ((const T *)maxima)[row] - ((const T *)b->logits)[at];
+            ((T *)b->out)[at] -= 1;
+        })
     spread_flat(SPREAD_LOG_PLUS, b->dtype, b->loss, sums, b->loss, rows);
     return true;
 }
@@ -115,10 +118,12 @@ static bool run_steps(const Softmax *b, void *room) {
 static bool run_block(const Softmax *block) {
     const DType dtype = block->dtype, working = dtype_widened(dtype);
     const int64_t count = element_count(&block->lanes), lanes = lane_count(&block->lanes);
-    const bool widens = working != dtype, converts_labels = block->kind == DENSE_CROSS_ENTROPY && block->label_dtype != working;
+    const bool widens = working != dtype,
+               converts_labels = block->kind == DENSE_CROSS_ENTROPY && block->label_dtype != working;
     const size_t bytes = dtype_size(working);
     Workspace space;
-    void *room = workspace_take(&space, (size_t)((LANE_VALUES + widens) * lanes + (2 * widens + converts_labels) * count) * bytes);
+    void *room = workspace_take(
+        &space, (size_t)((LANE_VALUES + widens) * lanes + (2 * widens + converts_labels) * count) * bytes);
     if (!room) return false;
     Softmax b = *block;
     void *spare = element_at(room, LANE_VALUES * lanes, bytes);
@@ -158,7 +163,8 @@ static void run_slabs(void *context, int64_t begin, int64_t end) {
     block.out = element_at(block.out, element, bytes);
     if (block.loss) {
         block.loss = element_at(block.loss, lane, bytes);
-        block.labels = element_at(block.labels, block.kind == DENSE_CROSS_ENTROPY ? element : lane, dtype_size(block.label_dtype));
+        block.labels =
+            element_at(block.labels, block.kind == DENSE_CROSS_ENTROPY ? element : lane, dtype_size(block.label_dtype));
     }
     if (!run_block(&block)) job->has_failed = true;
 }
@@ -169,10 +175,12 @@ static bool report_failure(const Softmax *softmax) {
     for (int64_t row = 0; softmax->kind == SPARSE_CROSS_ENTROPY && row < softmax->lanes.outer; row++) {
         int64_t label = label_at(softmax, row);
         if (label < 0 || label >= classes) {
-            return fail(ERROR_INVALID_ARGUMENT, "label %lld at position %lld is not in [0, %lld)", (long long)label, (long long)row, (long long)classes);
+            return fail(ERROR_INVALID_ARGUMENT, "label %lld at position %lld is not in [0, %lld)", (long long)label,
+                        (long long)row, (long long)classes);
         }
     }
-    return fail(ERROR_RESOURCE_EXHAUSTED, "no memory is left to work on %lld logits", (long long)element_count(&softmax->lanes));
+    return fail(ERROR_RESOURCE_EXHAUSTED, "no memory is left to work on %lld logits",
+                (long long)element_count(&softmax->lanes));
 }
 
 bool run_softmax(const Softmax *softmax) {

@@ -15,18 +15,21 @@ bool read_axes(Call *c, int index, int rank, Axes *axes) {
         if (listed.values[i] == UNKNOWN_VALUE) continue;
         if (!normalize_axis(listed.values[i], rank, c->in[0], &axis)) return false;
         if (axes->bits >> axis & 1) {
-            return fail(ERROR_INVALID_SHAPE, "axes %s name axis %d of shape %s twice", INTS_TEXT(listed.count, listed.values), axis, SHAPE_TEXT(c->in[0]));
+            return fail(ERROR_INVALID_SHAPE, "axes %s name axis %d of shape %s twice",
+                        INTS_TEXT(listed.count, listed.values), axis, SHAPE_TEXT(c->in[0]));
         }
         axes->bits |= 1ULL << axis;
     }
-    return listed.count <= rank || fail(ERROR_INVALID_SHAPE, "shape %s does not have %d axes", SHAPE_TEXT(c->in[0]), listed.count);
+    return listed.count <= rank ||
+           fail(ERROR_INVALID_SHAPE, "shape %s does not have %d axes", SHAPE_TEXT(c->in[0]), listed.count);
 }
 
 bool read_axis(Call *c, int index, int fallback, int *axis) {
     const Tensor *x = c->in[0];
     int64_t value = fallback;
     if (index < c->n_in) {
-        if (c->in[index]->rank > 0) return fail(ERROR_INVALID_DTYPE, "axis must be one integer, but has shape %s", SHAPE_TEXT(c->in[index]));
+        if (c->in[index]->rank > 0)
+            return fail(ERROR_INVALID_DTYPE, "axis must be one integer, but has shape %s", SHAPE_TEXT(c->in[index]));
         if (!read_int(c, index, "axis", &value)) return false;
     }
     *axis = UNKNOWN;
@@ -85,7 +88,8 @@ static bool restore_axes_shape(Call *c) {
     int rank = x->rank + (int)added;
     Axes axes;
     if (!read_axes(c, 1, rank, &axes)) return false;
-    for (int i = 0, kept = 0; i < rank; i++) dims[i] = axes.bits >> i & 1 ? 1 : axes.is_complete ? x->dims[kept++] : UNKNOWN;
+    for (int i = 0, kept = 0; i < rank; i++)
+        dims[i] = axes.bits >> i & 1 ? 1 : axes.is_complete ? x->dims[kept++] : UNKNOWN;
     return set_output_view(c, rank, dims, 0);
 }
 

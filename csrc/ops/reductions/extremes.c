@@ -12,7 +12,8 @@ static bool arg_extreme_shape(Call *c) {
         if (x->dims[axis] == 0) return fail(ERROR_INVALID_SHAPE, "axis %d of shape %s is empty", axis, SHAPE_TEXT(x));
         int bits = 8 * (int)dtype_size(dtype) - dtype_in(dtype, SIGNED_TYPES);
         if ((x->dims[axis] - 1) >> bits > 0) {
-            return fail(ERROR_INVALID_ARGUMENT, "positions along axis %d of shape %s do not fit %s", axis, SHAPE_TEXT(x), dtype_name(dtype));
+            return fail(ERROR_INVALID_ARGUMENT, "positions along axis %d of shape %s do not fit %s", axis,
+                        SHAPE_TEXT(x), dtype_name(dtype));
         }
         axes.bits = 1ULL << axis;
         *PLAN(c, Lanes) = lanes_along(axis, x->rank, x->dims);
@@ -25,11 +26,12 @@ static bool arg_extreme_kernel(Call *c) {
     return find_extremes(*(const bool *)c->op->family, y->dtype, y->data, x->dtype, x->data, PLAN(c, Lanes));
 }
 
-#define DEFINE_ARG_EXTREME(Name, is_max)                                                                      \
-    DEFINE_OP(Name,                                                                                           \
-              .signature = "input: T=real|bool, dimension?: Tidx=index|int16; "                               \
-                           "output_type: type(index|int16|uint16)=int64 -> output",                           \
-              .family = &(const bool){is_max}, .shape = arg_extreme_shape, .kernel = arg_extreme_kernel,      \
+#define DEFINE_ARG_EXTREME(Name, is_max)                                                                 \
+    DEFINE_OP(Name,                                                                                      \
+              .signature =                                                                               \
+                  "input: T=real|bool, dimension?: Tidx=index|int16; "                                   \
+                  "output_type: type(index|int16|uint16)=int64 -> output",                               \
+              .family = &(const bool){is_max}, .shape = arg_extreme_shape, .kernel = arg_extreme_kernel, \
               .batch = batch_along_axes)
 
 DEFINE_ARG_EXTREME(ArgMax, true);

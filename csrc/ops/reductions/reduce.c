@@ -33,10 +33,12 @@ static void reduction_plan(Call *c) {
     plan_reduction(&plan->reduction, x->rank, x->dims, plan->axes.bits);
 }
 
-static bool reduction_kernel(Call *c) { return reduce(&PLAN(c, ReductionPlan)->reduction, c->out[0]->data, c->in[0]->data); }
+static bool reduction_kernel(Call *c) {
+    return reduce(&PLAN(c, ReductionPlan)->reduction, c->out[0]->data, c->in[0]->data);
+}
 
-#define DEFINE_REDUCTION(Name, kind, dtypes, ...)                                                            \
-    DEFINE_OP(Name, .signature = "input: " dtypes ", axis?: Tidx=index; keep_dims: bool=false -> output",    \
+#define DEFINE_REDUCTION(Name, kind, dtypes, ...)                                                                 \
+    DEFINE_OP(Name, .signature = "input: " dtypes ", axis?: Tidx=index; keep_dims: bool=false -> output",         \
               .family = KIND(kind), .shape = reduction_shape, .plan = reduction_plan, .kernel = reduction_kernel, \
               .batch = batch_reduction, __VA_ARGS__)
 
@@ -45,7 +47,9 @@ static Tensor *unreduce(Scope *s, const Backward *b, Tensor *reduced) {
     return b->n_in == 1 || b->attrs[KEEP_DIMS].i ? reduced : CALL(s, RestoreAxes, reduced, b->in[1]);
 }
 
-static void sum_gradient(Scope *s, const Backward *b) { give(s, b, 0, broadcast_like(s, unreduce(s, b, b->grad[0]), b->in[0])); }
+static void sum_gradient(Scope *s, const Backward *b) {
+    give(s, b, 0, broadcast_like(s, unreduce(s, b, b->grad[0]), b->in[0]));
+}
 
 DEFINE_REDUCTION(Sum, REDUCE_SUM, "T=number", .gradient = sum_gradient);
 
@@ -70,7 +74,8 @@ DEFINE_REDUCTION(Mean, REDUCE_MEAN, "T=number", .gradient = mean_gradient);
 
 // For each element, the product of the others in its lane. It does not divide, so zeros are no exception.
 static Tensor *product_of_others(Scope *s, Tensor *x, Tensor *axis) {
-    return mul(s, CALL_WITH(s, Cumprod, ATTRS({.i = true}, {.i = false}), x, axis), CALL_WITH(s, Cumprod, ATTRS({.i = true}, {.i = true}), x, axis));
+    return mul(s, CALL_WITH(s, Cumprod, ATTRS({.i = true}, {.i = false}), x, axis),
+               CALL_WITH(s, Cumprod, ATTRS({.i = true}, {.i = true}), x, axis));
 }
 
 static void prod_gradient(Scope *s, const Backward *b) {
@@ -122,7 +127,8 @@ static bool norm_shape(Call *c) {
     double order = c->attrs[ORDER].f;
     if (!(order > 0)) return fail(ERROR_VALUE, "ord must be positive, not %g", order);
     if (dtype_in(c->in[0]->dtype, INTEGER_TYPES) && order != 1 && !isinf(order)) {
-        return fail(ERROR_INVALID_DTYPE, "%s has norms of ord 1 and inf only, not %g", dtype_name(c->in[0]->dtype), order);
+        return fail(ERROR_INVALID_DTYPE, "%s has norms of ord 1 and inf only, not %g", dtype_name(c->in[0]->dtype),
+                    order);
     }
     return reduction_shape(c);
 }
@@ -154,7 +160,8 @@ static void norm_gradient(Scope *s, const Backward *b) {
 
 DEFINE_OP(Norm, .signature = "input: T=number, axis?: Tidx=index; keep_dims: bool=false, ord: float=2 -> output",
           .flags = OP_INTERNAL, .family = KIND(REDUCE_NORM), .shape = norm_shape, .plan = reduction_plan,
-          .kernel = reduction_kernel, .gradient = norm_gradient, .needs = {NEEDS_IN(0) | NEEDS_OUT(0)}, .batch = batch_reduction);
+          .kernel = reduction_kernel, .gradient = norm_gradient, .needs = {NEEDS_IN(0) | NEEDS_OUT(0)},
+          .batch = batch_reduction);
 
 static bool sum_to_shape_shape(Call *c) {
     const Tensor *x = c->in[0];
@@ -172,12 +179,15 @@ static bool sum_to_shape_shape(Call *c) {
         is_view = false;
         axes |= 1ULL << i;
     }
-    if (!fits) return fail(ERROR_SHAPE_MISMATCH, "shape %s does not broadcast to %s", SHAPE_TEXT(&shape), SHAPE_TEXT(x));
+    if (!fits)
+        return fail(ERROR_SHAPE_MISMATCH, "shape %s does not broadcast to %s", SHAPE_TEXT(&shape), SHAPE_TEXT(x));
     PLAN(c, ReductionPlan)->axes.bits = axes;
     return is_view ? set_output_view(c, shape.rank, shape.dims, 0) : set_output(c, 0, x->dtype, shape.rank, shape.dims);
 }
 
-static void sum_to_shape_gradient(Scope *s, const Backward *b) { give(s, b, 0, broadcast_like(s, b->grad[0], b->in[0])); }
+static void sum_to_shape_gradient(Scope *s, const Backward *b) {
+    give(s, b, 0, broadcast_like(s, b->grad[0], b->in[0]));
+}
 
 static bool sum_to_shape_batch(Scope *s, const Batch *b) {
     Tensor *x = b->in[0], *shape = b->in[1];

@@ -9,7 +9,8 @@ static bool plan_scan(Call *c, ScanKind kind, bool is_exclusive, bool is_reverse
     const Tensor *x = c->in[0];
     int axis;
     if (!read_axis(c, c->n_in - 1, 0, &axis)) return false;
-    if (axis != UNKNOWN) *PLAN(c, Scan) = (Scan){kind, x->dtype, is_exclusive, is_reversed, lanes_along(axis, x->rank, x->dims)};
+    if (axis != UNKNOWN)
+        *PLAN(c, Scan) = (Scan){kind, x->dtype, is_exclusive, is_reversed, lanes_along(axis, x->rank, x->dims)};
     return shape_like_input(c);
 }
 
@@ -25,7 +26,8 @@ static void cumsum_gradient(Scope *s, const Backward *b) {
 
 #define SCAN_SIGNATURE "x: T=number, axis: Tidx=index; exclusive: bool=false, reverse: bool=false -> out"
 
-DEFINE_OP(Cumsum, .signature = SCAN_SIGNATURE, .shape = cumsum_shape, .kernel = scan_kernel, .gradient = cumsum_gradient, .batch = batch_along_axes);
+DEFINE_OP(Cumsum, .signature = SCAN_SIGNATURE, .shape = cumsum_shape, .kernel = scan_kernel,
+          .gradient = cumsum_gradient, .batch = batch_along_axes);
 
 static Tensor *recur(Scope *s, Tensor *factors, Tensor *addends, Tensor *axis, bool is_reversed) {
     return CALL_WITH(s, LinearRecurrence, ATTRS({.i = is_reversed}), factors, addends, axis);
@@ -39,18 +41,20 @@ static void cumprod_gradient(Scope *s, const Backward *b) {
     Tensor *x = conj_of(s, b->in[0]), *axis = b->in[1], *grad = b->grad[0];
     bool backward = !b->attrs[REVERSE].i;
     Tensor *before = CALL_WITH(s, Cumprod, ATTRS({.i = true}, b->attrs[REVERSE]), x, axis);
-    Tensor *after = b->attrs[EXCLUSIVE].i ? recur(s, x, grad, axis, backward) : add(s, grad, recur(s, x, mul(s, grad, x), axis, backward));
+    Tensor *after = b->attrs[EXCLUSIVE].i ? recur(s, x, grad, axis, backward)
+                                          : add(s, grad, recur(s, x, mul(s, grad, x), axis, backward));
     give(s, b, 0, mul(s, before, after));
 }
 
-DEFINE_OP(Cumprod, .signature = SCAN_SIGNATURE, .shape = cumprod_shape, .kernel = scan_kernel, .gradient = cumprod_gradient,
-          .needs = {NEEDS_IN(0)}, .batch = batch_along_axes);
+DEFINE_OP(Cumprod, .signature = SCAN_SIGNATURE, .shape = cumprod_shape, .kernel = scan_kernel,
+          .gradient = cumprod_gradient, .needs = {NEEDS_IN(0)}, .batch = batch_along_axes);
 
 static bool recurrence_shape(Call *c) {
     Shape shape;
     shape_copy(&shape, c->in[0]);
     if (!merge_shape(&shape, c->in[1]->rank, c->in[1]->dims)) {
-        return fail(ERROR_SHAPE_MISMATCH, "factors of shape %s do not match addends of shape %s", SHAPE_TEXT(c->in[0]), SHAPE_TEXT(c->in[1]));
+        return fail(ERROR_SHAPE_MISMATCH, "factors of shape %s do not match addends of shape %s", SHAPE_TEXT(c->in[0]),
+                    SHAPE_TEXT(c->in[1]));
     }
     return plan_scan(c, SCAN_RECURRENCE, true, c->attrs[0].i);
 }

@@ -1,4 +1,5 @@
-// Softmax and its cross entropies. Unlike TensorFlow's raw ops they take any rank, and an axis that defaults to the last.
+// Softmax and its cross entropies. Unlike TensorFlow's raw ops they take any rank, and an axis that defaults to the
+// last.
 #include "kernels/reduce/softmax.h"
 
 #include "kernels/layout.h"
@@ -16,13 +17,16 @@ static bool read_lanes(Call *c, int index, int *axis) {
     return true;
 }
 
-static Tensor *axis_input(Scope *s, const Backward *b, int index) { return index < b->n_in ? b->in[index] : int_scalar(s, -1); }
+static Tensor *axis_input(Scope *s, const Backward *b, int index) {
+    return index < b->n_in ? b->in[index] : int_scalar(s, -1);
+}
 
 static bool softmax_shape(Call *c) { return read_lanes(c, 1, &(int){0}) && shape_like_input(c); }
 
 static bool softmax_kernel(Call *c) {
     const Tensor *x = c->in[LOGITS];
-    return run_softmax(&(Softmax){*(const SoftmaxKind *)c->op->family, x->dtype, .lanes = *PLAN(c, Lanes), .logits = x->data, .out = c->out[0]->data});
+    return run_softmax(&(Softmax){*(const SoftmaxKind *)c->op->family, x->dtype, .lanes = *PLAN(c, Lanes),
+                                  .logits = x->data, .out = c->out[0]->data});
 }
 
 static bool softmax_batch(Scope *s, const Batch *b) {
@@ -35,22 +39,27 @@ static Tensor *through_softmax(Scope *s, Tensor *grad, Tensor *p, Tensor *axis) 
     return mul(s, sub(s, grad, sum_over(s, mul(s, grad, p), axis, true)), p);
 }
 
-static void softmax_gradient(Scope *s, const Backward *b) { give(s, b, LOGITS, through_softmax(s, b->grad[0], b->out[0], axis_input(s, b, 1))); }
+static void softmax_gradient(Scope *s, const Backward *b) {
+    give(s, b, LOGITS, through_softmax(s, b->grad[0], b->out[0], axis_input(s, b, 1)));
+}
 
 static void log_softmax_gradient(Scope *s, const Backward *b) {
     Tensor *total = sum_over(s, b->grad[0], axis_input(s, b, 1), true);
     give(s, b, LOGITS, sub(s, b->grad[0], mul(s, CALL(s, Exp, b->out[0]), total)));
 }
 
-DEFINE_OP(Softmax, .signature = "logits: T=float, axis?: Tidx=index -> softmax", .family = &(const SoftmaxKind){SOFTMAX},
-          .shape = softmax_shape, .kernel = softmax_kernel, .gradient = softmax_gradient, .needs = {NEEDS_OUT(0)}, .batch = softmax_batch);
+DEFINE_OP(Softmax, .signature = "logits: T=float, axis?: Tidx=index -> softmax",
+          .family = &(const SoftmaxKind){SOFTMAX}, .shape = softmax_shape, .kernel = softmax_kernel,
+          .gradient = softmax_gradient, .needs = {NEEDS_OUT(0)}, .batch = softmax_batch);
 
-DEFINE_OP(LogSoftmax, .signature = "logits: T=float, axis?: Tidx=index -> logsoftmax", .family = &(const SoftmaxKind){LOG_SOFTMAX},
-          .shape = softmax_shape, .kernel = softmax_kernel, .gradient = log_softmax_gradient, .needs = {NEEDS_OUT(0)}, .batch = softmax_batch);
+DEFINE_OP(LogSoftmax, .signature = "logits: T=float, axis?: Tidx=index -> logsoftmax",
+          .family = &(const SoftmaxKind){LOG_SOFTMAX}, .shape = softmax_shape, .kernel = softmax_kernel,
+          .gradient = log_softmax_gradient, .needs = {NEEDS_OUT(0)}, .batch = softmax_batch);
 
 static bool run_cross_entropy(Call *c, SoftmaxKind kind, const void *labels) {
     const Tensor *x = c->in[LOGITS];
-    return run_softmax(&(Softmax){kind, x->dtype, c->in[LABELS]->dtype, *PLAN(c, Lanes), x->data, labels, c->out[BACKPROP]->data, c->out[LOSS]->data});
+    return run_softmax(&(Softmax){kind, x->dtype, c->in[LABELS]->dtype, *PLAN(c, Lanes), x->data, labels,
+                                  c->out[BACKPROP]->data, c->out[LOSS]->data});
 }
 
 static bool broadcasts_to(const Tensor *x, const Tensor *target) {
@@ -68,7 +77,8 @@ static bool dense_shape(Call *c) {
     int axis;
     if (!read_lanes(c, 2, &axis)) return false;
     if (!broadcasts_to(labels, x)) {
-        return fail(ERROR_SHAPE_MISMATCH, "labels of shape %s do not broadcast to logits of shape %s", SHAPE_TEXT(labels), SHAPE_TEXT(x));
+        return fail(ERROR_SHAPE_MISMATCH, "labels of shape %s do not broadcast to logits of shape %s",
+                    SHAPE_TEXT(labels), SHAPE_TEXT(x));
     }
     Axes axes = {axis == UNKNOWN ? 0 : 1ULL << axis, 1, axis != UNKNOWN};
     return set_reduced_output(c, x->dtype, &axes, false, false) && set_output_like(c, BACKPROP, x->dtype, x);
@@ -121,11 +131,14 @@ static bool dense_batch(Scope *s, const Batch *b) {
     int rank = unbatched_rank(b, LOGITS), label_rank = unbatched_rank(b, LABELS);
     if (label_rank == UNKNOWN || rank < 1 || rank < label_rank) return false;
     Tensor *axis = b->n_in > 2 ? shifted_axes(s, b, 2) : int_scalar(s, -1);
-    if (axis) scope_apply(s, b->op, b->attrs, INPUTS(batched_input(s, b, LOGITS), aligned_input(s, b, LABELS, rank), axis), b->out, b->n_out);
+    if (axis)
+        scope_apply(s, b->op, b->attrs, INPUTS(batched_input(s, b, LOGITS), aligned_input(s, b, LABELS, rank), axis),
+                    b->out, b->n_out);
     return axis != NULL;
 }
 
-DEFINE_OP(SoftmaxCrossEntropyWithLogits, .signature = "features: T=float, labels: Tlabels=real|bool, axis?: Tidx=index -> loss, backprop",
+DEFINE_OP(SoftmaxCrossEntropyWithLogits,
+          .signature = "features: T=float, labels: Tlabels=real|bool, axis?: Tidx=index -> loss, backprop",
           .shape = dense_shape, .kernel = dense_kernel, .gradient = dense_gradient,
           .needs = {NEEDS_IN(LOGITS) | NEEDS_IN(LABELS) | NEEDS_OUT(BACKPROP), NEEDS_IN(LOGITS)}, .batch = dense_batch);
 
@@ -135,7 +148,9 @@ static bool sparse_shape(Call *c) {
     Shape shape;
     shape_copy(&shape, labels);
     if (x->rank != UNKNOWN && !merge_shape(&shape, x->rank - 1, x->dims)) {
-        return fail(ERROR_SHAPE_MISMATCH, "labels have shape %s, which is not that of the logits, %s, without its last axis", SHAPE_TEXT(labels), SHAPE_TEXT(x));
+        return fail(ERROR_SHAPE_MISMATCH,
+                    "labels have shape %s, which is not that of the logits, %s, without its last axis",
+                    SHAPE_TEXT(labels), SHAPE_TEXT(x));
     }
     if (dim_of(x, -1) == 0) return fail(ERROR_INVALID_SHAPE, "logits of shape %s have no classes", SHAPE_TEXT(x));
     return set_output(c, LOSS, x->dtype, shape.rank, shape.dims) && set_output_like(c, BACKPROP, x->dtype, x);
@@ -146,7 +161,8 @@ static bool sparse_kernel(Call *c) { return run_cross_entropy(c, SPARSE_CROSS_EN
 static void sparse_gradient(Scope *s, const Backward *b) {
     Tensor *axis = int_scalar(s, -1);
     give_through_loss(s, b, axis);
-    if (b->grad[BACKPROP]) give(s, b, LOGITS, through_softmax(s, b->grad[BACKPROP], CALL(s, Softmax, b->in[LOGITS]), axis));
+    if (b->grad[BACKPROP])
+        give(s, b, LOGITS, through_softmax(s, b->grad[BACKPROP], CALL(s, Softmax, b->in[LOGITS]), axis));
 }
 
 static bool sparse_batch(Scope *s, const Batch *b) {
@@ -154,6 +170,7 @@ static bool sparse_batch(Scope *s, const Batch *b) {
     return true;
 }
 
-DEFINE_OP(SparseSoftmaxCrossEntropyWithLogits, .signature = "features: T=float, labels: Tlabels=index -> loss, backprop",
-          .shape = sparse_shape, .kernel = sparse_kernel, .gradient = sparse_gradient,
-          .needs = {NEEDS_IN(LOGITS) | NEEDS_OUT(BACKPROP)}, .batch = sparse_batch);
+DEFINE_OP(SparseSoftmaxCrossEntropyWithLogits,
+          .signature = "features: T=float, labels: Tlabels=index -> loss, backprop", .shape = sparse_shape,
+          .kernel = sparse_kernel, .gradient = sparse_gradient, .needs = {NEEDS_IN(LOGITS) | NEEDS_OUT(BACKPROP)},
+          .batch = sparse_batch);

@@ -15,7 +15,8 @@ ALWAYS_INLINE V TYPED(fold_start)(Fold fold) {
 // Gives `b` if either is NaN.
 ALWAYS_INLINE V TYPED(extreme)(bool is_max, V a, V b) {
 #ifdef X86_SUFFIX
-    return (V)(is_max ? X86(max, X86_SUFFIX)((X86_VECTOR)a, (X86_VECTOR)b) : X86(min, X86_SUFFIX)((X86_VECTOR)a, (X86_VECTOR)b));
+    return (V)(is_max ? X86(max, X86_SUFFIX)((X86_VECTOR)a, (X86_VECTOR)b)
+                      : X86(min, X86_SUFFIX)((X86_VECTOR)a, (X86_VECTOR)b));
 #else
     return TYPED(select)((Mask)(is_max ? a > b : a < b), a, b);
 #endif
@@ -45,7 +46,8 @@ ALWAYS_INLINE V TYPED(fold_load)(Fold fold, const T *in) { return TYPED(fold_map
 ALWAYS_INLINE V TYPED(fold_eight)(Fold fold, const T *in, int64_t step) {
     V pairs[4];
     UNROLLED for (int i = 0; i < 4; i++) {
-        pairs[i] = TYPED(fold_two)(fold, TYPED(fold_load)(fold, in + 2 * i * step), TYPED(fold_load)(fold, in + (2 * i + 1) * step));
+        pairs[i] = TYPED(fold_two)(fold, TYPED(fold_load)(fold, in + 2 * i * step),
+                                   TYPED(fold_load)(fold, in + (2 * i + 1) * step));
     }
     return TYPED(fold_two)(fold, TYPED(fold_two)(fold, pairs[0], pairs[1]), TYPED(fold_two)(fold, pairs[2], pairs[3]));
 }
@@ -56,7 +58,8 @@ ALWAYS_INLINE V TYPED(fold_across)(Fold fold, V *rows) {
         int half = GROUP >> step, words = WORDS >> step;
         UNROLLED for (int i = 0; i < half; i++) {
             vf32 a = (vf32)rows[i], b = (vf32)rows[i + half];
-            rows[i] = TYPED(fold_two)(fold, (V)alternate_blocks(a, b, words), (V)swap_blocks(alternate_blocks(b, a, words), words));
+            rows[i] = TYPED(fold_two)(fold, (V)alternate_blocks(a, b, words),
+                                      (V)swap_blocks(alternate_blocks(b, a, words), words));
         }
     }
     V results = rows[0];
@@ -156,7 +159,8 @@ ALWAYS_INLINE void TYPED(fold_wide_columns)(Fold fold, T *out, const T *in, Tile
         in += odd_rows * tile.stride;
         for (int64_t i = odd_rows; i < tile.length; i += 8, in += 8 * tile.stride) {
             for (int64_t j = 0; j < last; j += L) {
-                TYPED(store)(out + j, TYPED(fold_two)(fold, TYPED(fold_eight)(fold, in + j, tile.stride), TYPED(load)(out + j)));
+                TYPED(store)(out + j,
+                             TYPED(fold_two)(fold, TYPED(fold_eight)(fold, in + j, tile.stride), TYPED(load)(out + j)));
             }
             last_total = TYPED(fold_two)(fold, TYPED(fold_eight)(fold, in + last, tile.stride), last_total);
         }

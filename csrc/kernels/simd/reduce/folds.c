@@ -77,7 +77,8 @@
 #define EXTREMES(X, V) X(V, FOLD_MAX) X(V, FOLD_MIN)
 #define ARITHMETIC(X, V) EXTREMES(X, V) X(V, FOLD_SUM) X(V, FOLD_PROD)
 #define ALL_FOLDS(X, V) \
-    ARITHMETIC(X, V) X(V, FOLD_MAX_NUMBER) X(V, FOLD_MIN_NUMBER) X(V, FOLD_SUM_ABS) X(V, FOLD_MAX_ABS) X(V, FOLD_SUM_SQUARES)
+    ARITHMETIC(X, V)    \
+    X(V, FOLD_MAX_NUMBER) X(V, FOLD_MIN_NUMBER) X(V, FOLD_SUM_ABS) X(V, FOLD_MAX_ABS) X(V, FOLD_SUM_SQUARES)
 
 #define DEFINE_LOOP(V, FOLD) \
     static void V##_##FOLD(void *out, const void *in, const Tile *tile) { V##_fold(FOLD, out, in, tile); }

@@ -4,7 +4,8 @@
 #define LANE_WORDS ((int)sizeof(T) / 4)
 #define REVERSED_INDEX(i, unused) ((i) ^ (WORDS - LANE_WORDS))
 #define LAST_LANE_INDEX(i, unused) (WORDS - LANE_WORDS + (i) % LANE_WORDS)
-#define EVEN_BLOCK_END_INDEX(i, words) ((((i) & ~(2 * (words) - 1)) + (words) - LANE_WORDS + (i) % LANE_WORDS) & (WORDS - 1))
+#define EVEN_BLOCK_END_INDEX(i, words) \
+    ((((i) & ~(2 * (words) - 1)) + (words) - LANE_WORDS + (i) % LANE_WORDS) & (WORDS - 1))
 
 ALWAYS_INLINE V TYPED(in_order)(V x, int step) { return step > 0 ? x : (V)SHUFFLE_WORDS(x, x, REVERSED_INDEX, 0); }
 
@@ -37,9 +38,11 @@ ALWAYS_INLINE T TYPED(sum_along)(T *out, bool writes, const T *terms, int64_t co
 static void TYPED(sum_row)(void *out, const void *terms, int64_t count, int64_t step, void *offset) {
     T *sum = offset;
     if (out) {
-        *sum = step > 0 ? TYPED(sum_along)(out, true, terms, count, 1, *sum) : TYPED(sum_along)(out, true, terms, count, -1, *sum);
+        *sum = step > 0 ? TYPED(sum_along)(out, true, terms, count, 1, *sum)
+                        : TYPED(sum_along)(out, true, terms, count, -1, *sum);
     } else {
-        *sum = step > 0 ? TYPED(sum_along)(NULL, false, terms, count, 1, *sum) : TYPED(sum_along)(NULL, false, terms, count, -1, *sum);
+        *sum = step > 0 ? TYPED(sum_along)(NULL, false, terms, count, 1, *sum)
+                        : TYPED(sum_along)(NULL, false, terms, count, -1, *sum);
     }
 }
 
@@ -61,7 +64,8 @@ ALWAYS_INLINE void TYPED(scan_rows)(bool is_product, ScanBlock b) {
 }
 
 // Takes `count` columns through some rows with their totals in a register.
-ALWAYS_INLINE void TYPED(scan_strip)(bool is_product, const ScanBlock *b, int64_t at, int64_t begin, int64_t end, int64_t count) {
+ALWAYS_INLINE void TYPED(scan_strip)(bool is_product, const ScanBlock *b, int64_t at, int64_t begin, int64_t end,
+                                     int64_t count) {
 #define LOAD(from) (count == L ? TYPED(load)(from) : TYPED(load_first)(from, count))
 #define STORE(to, value) (count == L ? TYPED(store)(to, value) : TYPED(store_first)(to, value, count))
     T *out = (T *)b->out + at + begin * b->step;

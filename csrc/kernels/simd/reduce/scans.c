@@ -21,4 +21,5 @@
 
 #define LOOPS(V) {V##_running_sum, V##_running_product, V##_sum_row}
 
-ScanTable PER_ISA(scan_table) = {[DT_FLOAT32] = LOOPS(vf32), [DT_FLOAT64] = LOOPS(vf64), [DT_INT32] = LOOPS(vi32), [DT_INT64] = LOOPS(vi64)};
+ScanTable PER_ISA(scan_table) = {
+    [DT_FLOAT32] = LOOPS(vf32), [DT_FLOAT64] = LOOPS(vf64), [DT_INT32] = LOOPS(vi32), [DT_INT64] = LOOPS(vi64)};

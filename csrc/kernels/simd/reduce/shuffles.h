@@ -48,7 +48,8 @@ ALWAYS_INLINE uint64_t lane_bits(vi8 mask, size_t lane_bytes) {
     return (uint32_t)(lane_bytes == 4 ? _mm_movemask_ps((__m128)mask) : _mm_movemask_pd((__m128d)mask));
 #else
     uint64_t bits = 0;
-    for (size_t lane = 0; lane < VECTOR_BYTES / lane_bytes; lane++) bits |= (uint64_t)(mask[lane * lane_bytes] & 1) << lane;
+    for (size_t lane = 0; lane < VECTOR_BYTES / lane_bytes; lane++)
+        bits |= (uint64_t)(mask[lane * lane_bytes] & 1) << lane;
     return bits;
 #endif
 }

@@ -17,7 +17,8 @@ typedef enum Spread {
 } Spread;
 
 // Rows of `out` are `out_stride` apart. It may be `in`, or the `values` of a flat tile.
-typedef void (*SpreadLoop)(void *out, int64_t out_stride, const void *in, const void *values, const Tile *tile, double power);
+typedef void (*SpreadLoop)(void *out, int64_t out_stride, const void *in, const void *values, const Tile *tile,
+                           double power);
 
 // float32, then float64.
 typedef const SpreadLoop SpreadTable[2][SPREAD_COUNT];
