@@ -149,6 +149,76 @@ ROWS = [
         reference=lambda x, axis: list(np.moveaxis(x, axis, 0)),
     ),
     Row(
+        "split",
+        check(args(data(4, 6), 2), args(data(4, 6), [1, 5], 1), dtypes=ALL),
+        check(
+            *(args(data(2, 4, 6), parts, axis) for parts in (1, 2, [1, -1], [0, -1, 2]) for axis in (0, 1, -1)),
+            *(args(data(5, 2), Given([3, 2], dtype), Given(0, int32), num=2) for dtype in INDICES),
+            args(data(0, 4), 2),
+            args(data(45_007, 3), 3, 1),
+            args(data(331, 409), [400, 9], 1),
+        ),
+        refuse(
+            *(args(data(2, 3), parts, 1) for parts in (2, 0, -1, [1, 1], [-1, -1], [-1, 4], [-2, 5], Given(3, int32))),
+            args(data(2, 3), [1, 2], 1, num=3),
+            args(data(2, 3), 2, 2),
+            args(data(), 1),
+        ),
+    ),
+    Row(
+        "slice",
+        check(args(data(4, 5), [1, 2], [2, -1]), dtypes=ALL),
+        check(
+            *(args(data(4, 5), *box) for box in (([0, 0], [-1, -1]), ([1, 0], [2, 5]), ([2, 5], [1, 0]))),
+            *(args(data(4, 5), Given([1, 2], dtype), Given([3, 1], dtype)) for dtype in INDICES),
+            *(args(data(*shape), [1, 1], [-1, 2]) for shape in LARGE_SHAPES),
+        ),
+        refuse(
+            *(args(data(2, 3), begin, [1, 1]) for begin in ([0], [0, -1], [0, 3], [[0, 0]])),
+            *(args(data(2, 3), [0, 1], size) for size in ([1], [1, 3], [1, -2])),
+        ),
+    ),
+    Row(
+        "strided_slice",
+        check(
+            args(data(4, 5), [1, 0], [3, -1]),
+            args(data(4, 5), [3, 0], [0, 9], [-1, 2]),
+            args(data(4, 5), [1, 1], [3, 3], [1, -1], begin_mask=1, end_mask=2),
+            args(data(3, 4, 5), [0, 0, -2], [0, 0, 0], [1, 1, 1], ellipsis_mask=2, new_axis_mask=1, shrink_axis_mask=4),
+            args(data(4), [1], [0], [1], new_axis_mask=1, shrink_axis_mask=1),
+            args(data(4), [1], [0], [1], new_axis_mask=1, ellipsis_mask=1),
+            args(data(4), [1], [2], [1], ellipsis_mask=2),
+        ),
+        refuse(
+            args(data(4), [1], [2, 3]),
+            args(data(4), [1], [2], [0]),
+            args(data(4), [1], [0], [-1], shrink_axis_mask=1),
+            args(data(4), [1], [2], [1], ellipsis_mask=6),
+        ),
+    ),
+    Row(
+        "reverse",
+        check(args(data(3, 5), [1]), dtypes=ALL),
+        check(
+            *(args(data(2, 3, 4), axes) for axes in ([0], [-2], [0, 2], [2, 1, 0], Given([], int32))),
+            *(args(data(*shape), [axis]) for shape in LARGE_SHAPES for axis in (0, 1)),
+            args(data(0, 3), [1]),
+        ),
+        check(args(data(*RANK_32), [0, 31]), by_numpy=True),
+        refuse(*(args(data(2, 3), axes) for axes in (0, [2], [0, -2]))),
+        reference=np.flip,
+    ),
+    Row(
+        "linalg.matrix_transpose",
+        check(args(data(2, 3, 5)), args(data(3, 5), conjugate=True), args(data(4, 1, 2)), dtypes=(float32, *COMPLEX)),
+        refuse(args(data(3))),
+    ),
+    Row(
+        "required_space_to_batch_paddings",
+        check(args([5, 8], [3, 4]), args(Given([5, 0], int32), [3, 2], [[1, 1], [0, 3]])),
+        refuse(args([5, 8], [3]), args([5], [3], [1, 1]), args(5, 3)),
+    ),
+    Row(
         "tile",
         check(args(data(3, 5), [2, 3]), dtypes=ALL, by_numpy=True),
         check(

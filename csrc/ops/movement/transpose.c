@@ -19,7 +19,7 @@ static bool permute(Call *c, const int64_t *x_dims, int rank, const int *order, 
     View *view = start_view(c, 0);
     for (int i = 0; i < rank; i++) {
         dims[i] = order[i] == UNKNOWN ? UNKNOWN : x_dims[order[i]];
-        if (is_known) layout_append(&view->layout, dims[i], strides[order[i]]);
+        if (order[i] != UNKNOWN) layout_append(&view->layout, dims[i], strides[order[i]]);
     }
     return set_output_from_view(c, rank, dims, is_known && !conjugates(c->op, c->in[0]));
 }
