@@ -20,9 +20,13 @@ def work():
     assert np.allclose(tf.matmul(x, tf.linalg.solve(x, x)), x)
     assert np.isclose((tf.linalg.svd(x[:40], compute_uv=False).numpy() ** 2).sum(), (x[:40] ** 2).sum())
 
-def work_for_ever():
-    while True:
-        work()
+def keep_solving(matrices):
+    def solve():
+        while True:
+            tf.linalg.solve(matrices, matrices)
+
+    for _ in range(2):
+        threading.Thread(target=solve, daemon=True).start()
 """
 
 
@@ -71,14 +75,7 @@ def test_more_callers_than_openblas_has_buffers():
 
 def test_fork_while_other_threads_load_and_compute():
     run("""
-        def solve_for_ever():
-            batch = np.tile(np.eye(12), (500, 1, 1))
-            while True:
-                tf.linalg.solve(batch, batch)
-
-        # NumPy's own copy is not safe to fork from, so these threads keep out of it.
-        for _ in range(2):
-            threading.Thread(target=solve_for_ever, daemon=True).start()
+        keep_solving(np.tile(np.eye(12), (500, 1, 1)))
         for _ in range(20):
             if os.fork() == 0:
                 signal.alarm(30)
@@ -91,7 +88,7 @@ def test_fork_while_other_threads_load_and_compute():
 def test_exit_while_a_thread_computes():
     run("""
         work()
-        threading.Thread(target=work_for_ever, daemon=True).start()
+        keep_solving(np.eye(1500))
         work()
     """)
 

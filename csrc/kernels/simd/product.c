@@ -15,6 +15,7 @@ enum {
     STREAM_DEPTH = 8,
     STREAM_ROW_BYTES = 4096,
     DOT_DEPTH_BYTES = 8192,
+    MAX_PLAIN_TRANSPOSE = 48,
     CACHE_LINE = 64,
     L1_BYTES = 32 << 10,
 };

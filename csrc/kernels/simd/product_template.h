@@ -38,7 +38,8 @@ ALWAYS_INLINE void OWN(tile)(const int rows, const int vectors, const Product *p
     }
     UNROLLED for (int i = 0; i < rows; i++) {
         UNROLLED for (int j = 0; j < vectors; j++) {
-            if (vectors == 1 && columns < WIDTH) {
+            // A whole vector may run over into the tile's later rows, which are stored after it.
+            if (vectors == 1 && columns * (c_down == columns ? rows - i : 1) < WIDTH) {
                 OWN(store_first)(c + i * c_down, sums[i][j], columns);
             } else {
                 OWN(store)(c + i * c_down + starts[j], sums[i][j]);
@@ -83,14 +84,38 @@ static void OWN(multiply_block)(const Product *p, const Scalar *a, const Scalar 
     }
 }
 
+// A block of one or two rows and STREAM_DEPTH deep, whose tiles would be too short-lived to pay for setting them up.
+static void OWN(multiply_stream)(const Product *p, const Scalar *a, const Scalar *b, Scalar *c) {
+    const int64_t whole = p->n & -(int64_t)WIDTH, b_down = p->b.down;
+    const bool accumulates = p->accumulates;
+    for (int64_t i = 0; i < p->m; i++) {
+        Vector factors[STREAM_DEPTH];
+        UNROLLED for (int step = 0; step < STREAM_DEPTH; step++) factors[step] =
+            OWN(splat)(a[i * p->a.down + step * p->a.across]);
+        Scalar *row = c + i * p->c.down;
+        for (int64_t j = 0; j < whole; j += WIDTH) {
+            Vector sum = factors[0] * OWN(load)(b + j);
+            UNROLLED for (int step = 1; step < STREAM_DEPTH; step++) sum +=
+                factors[step] * OWN(load)(b + step * b_down + j);
+            OWN(store)(row + j, accumulates ? sum + OWN(load)(row + j) : sum);
+        }
+    }
+    if (whole < p->n) OWN(tiles)[0][p->m - 1](p, a, b + whole, c + whole, p->n - whole);
+}
+
 // Copies a part of b, which starts at `from`, into contiguous rows.
 static void OWN(pack)(Scalar *to, int64_t to_down, const StridedMatrix *b, const Scalar *from, int64_t rows,
                       int64_t columns) {
-    if (b->across != 1) {
+    if (b->across == 1) {
+        for (int64_t i = 0; i < rows; i++)
+            memcpy(to + i * to_down, from + i * b->down, (size_t)columns * sizeof(Scalar));
+    } else if (rows * columns > MAX_PLAIN_TRANSPOSE) {
         transpose_block(to, to_down, from, b->across, columns, rows, sizeof(Scalar));
-        return;
+    } else {
+        for (int64_t j = 0; j < columns; j++) {
+            for (int64_t i = 0; i < rows; i++) to[i * to_down + j] = from[j * b->across + i];
+        }
     }
-    for (int64_t i = 0; i < rows; i++) memcpy(to + i * to_down, from + i * b->down, (size_t)columns * sizeof(Scalar));
 }
 
 // Moves results from contiguous rows to c, whose rows are not.
@@ -128,7 +153,9 @@ NEVER_INLINE void OWN(multiply_by_blocks)(const Product *p) {
                 block.accumulates = step > 0 || (p->accumulates && !scatters);
                 const Scalar *b = OWN(at)(&p->b, matrix, step, column);
                 if (packs) OWN(pack)(buffer, block.b.down, &p->b, b, block.k, block.n);
-                OWN(multiply_block)(&block, OWN(at)(&p->a, matrix, 0, step), packs ? buffer : b, scatters ? buffer : c);
+                const bool is_stream = p->m <= 2 && block.k == STREAM_DEPTH;
+                (is_stream ? OWN(multiply_stream) : OWN(multiply_block))(&block, OWN(at)(&p->a, matrix, 0, step),
+                                                                         packs ? buffer : b, scatters ? buffer : c);
             }
             if (scatters) OWN(unpack)(p, c, buffer, block.n);
         }
