@@ -70,6 +70,18 @@ ALWAYS_INLINE V F(floor)(V x) {
 #endif
 }
 
+// The remainder with the sign of y. It is exact but for the last step, which adds y to a remainder of the other sign.
+ALWAYS_INLINE V F(floor_mod)(V x, V y) {
+    V size = F(magnitude)(x), divisor = F(magnitude)(y), quotient = F(floor)(size / divisor);
+    V rest = F(fma)(-quotient, divisor, size);
+    rest = F(times_sign_of)(rest + F(zero_unless)(rest < 0, divisor), x);
+    Mask is_exact = (quotient < (HAS_FMA ? WHOLE : 0)) & (divisor < (T)INFINITY);
+    if (ANY(~is_exact)) {
+        for (int i = 0; i < LANES(T); i++) rest[i] = PICK(fmodf, fmod)(x[i], y[i]);
+    }
+    return F(select)((rest != 0) & ((rest < 0) ^ (y < 0)), rest + y, rest);
+}
+
 // Even and odd terms are summed apart, which halves the chain of dependent operations.
 ALWAYS_INLINE V F(polynomial)(V x, const T *coefficients, int count) {
     V square = x * x, sums[2] = {{0}, {0}};

@@ -11,7 +11,7 @@ enum { MAX_OPERANDS = 3 };
 // some element, in which case `out` holds anything.
 typedef bool (*Loop)(void *out, const void *const *in, unsigned scalars, int64_t count);
 
-// A function's loop for each dtype that has one. See `kernels/loop.h`.
+// A function's loop for each dtype that has one. See `loop.h`.
 typedef struct LoopTable {
     Loop of[DT_COUNT];
 } LoopTable;

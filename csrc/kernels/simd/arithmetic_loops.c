@@ -1,0 +1,26 @@
+// Arithmetic on real numbers that the compiler vectorises by itself.
+#include <tgmath.h>
+
+#include "kernels/elementwise/loop.h"
+
+// `1u *` keeps small unsigned types from being promoted to int, where a product could overflow.
+DEFINE_LOOPS(add, FLOATS_AND_UNSIGNED, BINARY, x + y);
+DEFINE_LOOPS(subtract, FLOATS_AND_UNSIGNED, BINARY, x - y);
+DEFINE_LOOPS(multiply, FLOATS_AND_UNSIGNED, BINARY, 1u * x * y);
+DEFINE_LOOPS(divide, FLOATS, BINARY, x / y);
+DEFINE_LOOPS(negative, FLOATS_AND_UNSIGNED, UNARY, -x);
+DEFINE_LOOPS(square, FLOATS_AND_UNSIGNED, UNARY, 1u * x * x);
+DEFINE_LOOPS(squared_difference, FLOATS_AND_UNSIGNED, BINARY, 1u * (x - y) * (x - y));
+DEFINE_LOOPS(reciprocal, FLOATS, UNARY, 1 / x);
+DEFINE_LOOPS(sqrt, FLOATS, UNARY, sqrt(x));
+DEFINE_LOOPS(rsqrt, FLOATS, UNARY, 1 / sqrt(x));
+DEFINE_LOOPS(divide_no_nan, FLOATS, BINARY, y == 0 ? 0 : x / y);
+DEFINE_LOOPS(multiply_no_nan, FLOATS, BINARY, y == 0 ? 0 : x * y);
+
+// Gradients, where y is the incoming one. Those that can be infinite still turn a zero into zero.
+DEFINE_LOOPS(square_grad, FLOATS, BINARY, (x + x) * y);
+DEFINE_LOOPS(tanh_grad, FLOATS, BINARY, (1 - x * x) * y);
+DEFINE_LOOPS(sigmoid_grad, FLOATS, BINARY, (1 - x) * x * y);
+DEFINE_LOOPS(sqrt_grad, FLOATS, BINARY, y == 0 ? 0 : y / (x + x));
+DEFINE_LOOPS(rsqrt_grad, FLOATS, BINARY, y == 0 ? 0 : -0.5f * y * x * x * x);
+DEFINE_LOOPS(reciprocal_grad, FLOATS, BINARY, y == 0 ? 0 : -y * x * x);
