@@ -19,80 +19,83 @@ ALWAYS_INLINE V TYPED(spread_one)(Spread spread, V x, V value, T power) {
     }
 }
 
-// `values` has one for all the elements of a row, and one for each otherwise. The last vector overlaps the one before
-// and is computed first, in case this works in place.
-ALWAYS_INLINE void TYPED(spread_run)(Spread spread, T *out, const T *in, const T *values, bool is_row, int64_t count,
-                                     T power) {
-    const V first = TYPED(splat)(*values);
+// `values` has one for all the elements of a row, and otherwise one for each. There are at least L elements. The last
+// vector overlaps the one before, and is computed first in case this works in place.
+ALWAYS_INLINE void TYPED(spread_run)(Spread spread, T *out, const T *in, const T *values, bool is_row, int64_t count, T power) {
+    const V shared = TYPED(splat)(*values);
     const int64_t last = count - L;
-    V last_result =
-        TYPED(spread_one)(spread, TYPED(load)(in + last), is_row ? first : TYPED(load)(values + last), power);
+    V last_result = TYPED(spread_one)(spread, TYPED(load)(in + last), is_row ? shared : TYPED(load)(values + last), power);
     _Pragma("GCC unroll 2") for (int64_t i = 0; i < last; i += L) {
-        TYPED(store)(out + i,
-                     TYPED(spread_one)(spread, TYPED(load)(in + i), is_row ? first : TYPED(load)(values + i), power));
+        V value = is_row ? shared : TYPED(load)(values + i);
+        TYPED(store)(out + i, TYPED(spread_one)(spread, TYPED(load)(in + i), value, power));
     }
     TYPED(store)(out + last, last_result);
 }
 
-// Runs shorter than a vector. Where it is harmless, each store spills into the next run.
-ALWAYS_INLINE void TYPED(spread_short_runs)(Spread spread, T *out, int64_t out_stride, const T *in, const T *values,
-                                            Tile tile, T power) {
-    const bool is_row = tile.stride == 1 && out_stride == 1;
-    const int64_t count = is_row ? tile.length : tile.width, runs = is_row ? 1 : tile.length;
-    const int64_t in_step = is_row ? count : tile.stride, out_step = is_row ? count : out_stride;
-    const T *end = in + tile_span(&tile), *values_end = values + tile_lanes(&tile);
-    const T *spill_end = out != in && out_step == count ? out + tile_lanes(&tile) * tile.length : out;
-    for (; values < values_end; values += tile.width) {
-        V value =
-            is_row ? TYPED(splat)(*values) : (V)load_before(values, values_end, (size_t)count * sizeof(T), sizeof(T));
-        for (int64_t i = 0; i < runs; i++, in += in_step, out += out_step) {
-            V result =
-                TYPED(spread_one)(spread, (V)load_before(in, end, (size_t)count * sizeof(T), sizeof(T)), value, power);
-            if (spill_end - out >= L) {
-                TYPED(store)(out, result);
-            } else {
-                TYPED(store_first)(out, result, count);
-            }
-        }
-    }
-}
-
-ALWAYS_INLINE void TYPED(spread)(Spread spread, T *out, int64_t out_stride, const T *in, const T *values, Tile tile,
-                                 T power) {
-    const bool is_row = tile.stride == 1 && out_stride == 1;
-    if ((is_row ? tile.length : tile.width) < L) {
-        TYPED(spread_short_runs)(spread, out, out_stride, in, values, tile, power);
-    } else if (is_row) {
+ALWAYS_INLINE void TYPED(spread_runs)(Spread spread, T *out, int64_t out_stride, const T *in, const T *values, Tile tile, T power) {
+    if (tile.stride == 1 && tile.length >= L) {
         for (int64_t r = 0; r < tile.outer; r++, in += tile.length, out += tile.length) {
             TYPED(spread_run)(spread, out, in, values + r, true, tile.length, power);
         }
-    } else {
-        for (int64_t o = 0; o < tile.outer; o++, values += tile.width) {
-            for (int64_t i = 0; i < tile.length; i++, in += tile.stride, out += out_stride) {
+        return;
+    }
+    for (int64_t o = 0; o < tile.outer; o++, values += tile.width) {
+        for (int64_t i = 0; i < tile.length; i++, in += tile.stride, out += out_stride) {
+            if (tile.width >= L) {
                 TYPED(spread_run)(spread, out, in, values, false, tile.width, power);
+                continue;
             }
+            // Zeros in the unused lanes would send the logarithm down its slow path.
+            V x = TYPED(select)(TYPED(first_lanes)(tile.width), TYPED(load_first)(in, tile.width), TYPED(splat)(1));
+            TYPED(store_first)(out, TYPED(spread_one)(spread, x, TYPED(load_first)(values, tile.width), power), tile.width);
         }
     }
 }
 
-#define DEFINE_LOOP(SPREAD)                                                                                        \
-    static void TYPED(SPREAD)(void *out, int64_t out_stride, const void *in, const void *values, const Tile *tile, \
-                              double power) {                                                                      \
-        TYPED(spread)(SPREAD, out, out_stride, in, values, *tile, (T)power);                                       \
+// Short runs would leave vectors part empty. This repeats their values in a buffer, where each store may spill into
+// the next run, so that `loop` gets many runs as one.
+static void TYPED(spread_short_runs)(SpreadLoop loop, T *out, const T *in, const T *values, const Tile *shape, double power) {
+    enum { BATCH = 1024 };
+    _Alignas(64) T repeated[BATCH + (SHORT_RUN + 1) * L];
+    const Tile tile = *shape;
+    const T *end = values + tile_lanes(&tile);
+    for (int64_t row = 0; values < end;) {
+        int64_t count = 0;
+        if (tile.width > 1) {
+            for (; count < BATCH && values < end; count += tile.width) {
+                for (int64_t j = 0; j < tile.width; j += L) {
+                    TYPED(store)(repeated + count + j, (V)load_before(values + j, end, (size_t)(tile.width - j) * sizeof(T), sizeof(T)));
+                }
+                if (++row == tile.length) row = 0, values += tile.width;
+            }
+        } else if (tile.length <= L) {
+            for (; count < BATCH && values < end; count += tile.length) TYPED(store)(repeated + count, TYPED(splat)(*values++));
+        } else {
+            for (; count < BATCH && values < end; count += tile.length, values++) {
+                for (int64_t i = 0; i < tile.length; i += L) TYPED(store)(repeated + count + i, TYPED(splat)(*values));
+            }
+        }
+        Tile flat = flat_tile(count);
+        loop(out, count, in, repeated, &flat, power);
+        in += count, out += count;
+    }
+}
+
+ALWAYS_INLINE bool TYPED(has_short_runs)(Spread spread, const Tile *tile, int64_t out_stride) {
+    const int64_t run = tile->stride == 1 ? tile->length : tile->width;
+    const bool is_costly = spread >= SPREAD_SHIFTED_EXP, is_dense = tile->stride == tile->width && out_stride == tile->width;
+    return is_dense && tile->outer * tile->length > 1 && (run < L || (is_costly && run < SHORT_RUN * L && run % L != 0));
+}
+
+#define DEFINE_LOOP(SPREAD)                                                                                    \
+    static void TYPED(SPREAD)(void *out, int64_t out_stride, const void *in, const void *values, const Tile *tile, double power) { \
+        if (TYPED(has_short_runs)(SPREAD, tile, out_stride)) {                                                 \
+            TYPED(spread_short_runs)(TYPED(SPREAD), out, in, values, tile, power);                             \
+        } else {                                                                                               \
+            TYPED(spread_runs)(SPREAD, out, out_stride, in, values, *tile, (T)power);                          \
+        }                                                                                                      \
     }
 EACH_SPREAD(DEFINE_LOOP)
-
-// Short runs would waste much of each costly vector, so they are shifted first and then taken as one run.
-static void TYPED(shifted_exp)(void *out, int64_t out_stride, const void *in, const void *values, const Tile *tile,
-                               double power) {
-    int64_t run = tile->stride == 1 ? tile->length : tile->width;
-    if (run >= 8 * L || run % L == 0 || out_stride != tile->width) {
-        TYPED(SPREAD_SHIFTED_EXP)(out, out_stride, in, values, tile, power);
-        return;
-    }
-    TYPED(SPREAD_SUBTRACT)(out, out_stride, in, values, tile, power);
-    TYPED(SPREAD_SHIFTED_EXP)(out, 1, out, &(T){0}, &(Tile){1, tile_lanes(tile) * tile->length, 1, 1}, power);
-}
 
 #undef DEFINE_LOOP
 #undef L

@@ -3,6 +3,9 @@
 #include "kernels/simd/reduce/shuffles.h"
 #include "kernels/simd/vector_math.h"
 
+// In vectors.
+enum { SHORT_RUN = 8 };
+
 #define EACH_SPREAD(X) \
     X(SPREAD_SUBTRACT) \
     X(SPREAD_MULTIPLY) X(SPREAD_NORMALIZE) X(SPREAD_SHIFTED_EXP) X(SPREAD_LOG_PLUS) X(SPREAD_RATIO_POWER)
@@ -15,8 +18,7 @@
 #define V vf64
 #include "kernels/simd/reduce/spread_template.h"
 
-#define LOOPS(V)                                                     \
-    {V##_SPREAD_SUBTRACT, V##_SPREAD_MULTIPLY, V##_SPREAD_NORMALIZE, \
-     V##_shifted_exp,     V##_SPREAD_LOG_PLUS, V##_SPREAD_RATIO_POWER}
+#define FLOAT32_ENTRY(SPREAD) [SPREAD] = vf32_##SPREAD,
+#define FLOAT64_ENTRY(SPREAD) [SPREAD] = vf64_##SPREAD,
 
-SpreadTable PER_ISA(spread_table) = {LOOPS(vf32), LOOPS(vf64)};
+SpreadTable PER_ISA(spread_table) = {{EACH_SPREAD(FLOAT32_ENTRY)}, {EACH_SPREAD(FLOAT64_ENTRY)}};
