@@ -53,13 +53,15 @@ ALWAYS_INLINE V TYPED(fold_eight)(Fold fold, const T *in, int64_t step) {
 }
 
 // Folds the lanes of each of GROUP vectors; result i is that of vector i. Each step halves the number of vectors.
-ALWAYS_INLINE V TYPED(fold_across)(Fold fold, V *rows) {
-    UNROLLED for (int step = 1; step <= __builtin_ctz(GROUP); step++) {
+ALWAYS_INLINE V TYPED(fold_across)(Fold fold, V *rows, int steps_done) {
+    UNROLLED for (int step = steps_done + 1; step <= __builtin_ctz(GROUP); step++) {
         int half = GROUP >> step, words = WORDS >> step;
         UNROLLED for (int i = 0; i < half; i++) {
             vf32 a = (vf32)rows[i], b = (vf32)rows[i + half];
-            rows[i] = TYPED(fold_two)(fold, (V)alternate_blocks(a, b, words),
-                                      (V)swap_blocks(alternate_blocks(b, a, words), words));
+            // The two forms pair the same lanes; each is what takes the fewest instructions for its block size.
+            vf32 left = words > 1 ? even_blocks(a, b, words) : alternate_blocks(a, b, 1);
+            vf32 right = words > 1 ? odd_blocks(a, b, words) : swap_blocks(alternate_blocks(b, a, 1), 1);
+            rows[i] = TYPED(fold_two)(fold, (V)left, (V)right);
         }
     }
     V results = rows[0];
@@ -94,6 +96,18 @@ ALWAYS_INLINE void TYPED(fold_rows)(Fold fold, T *out, const T *in, int64_t coun
     const Mask is_odd = length < L ? TYPED(first_lanes)(length) : ~TYPED(first_lanes)(L - (length - body));
     const T *end = in + count * length;
     V rows[GROUP];
+    // The shortest rows go two to a vector.
+    const Mask is_in_pair = (Mask)even_blocks((vf32)is_odd, (vf32)is_odd, WORDS / 2);
+    for (; 2 * length <= L && count >= GROUP && end - in >= (GROUP - 1) * length + L; count -= GROUP) {
+        V pairs[GROUP / 2];
+        UNROLLED for (int r = 0; r < GROUP / 2; r++) {
+            vf32 pair = even_blocks((vf32)TYPED(load)(in + r * length), (vf32)TYPED(load)(in + (r + GROUP / 2) * length), WORDS / 2);
+            pairs[r] = TYPED(select)(is_in_pair, TYPED(fold_map)(fold, (V)pair), start);
+        }
+        V results = TYPED(fold_across)(fold, pairs, 1);
+        memcpy(out, &results, GROUP * sizeof(T));
+        in += GROUP * length, out += GROUP;
+    }
     // Short rows go through their vectors side by side.
     while (length <= 8 * L && count >= GROUP && end - in >= (GROUP - 1) * length + odd_offset + L) {
         V totals[GROUP];
@@ -105,7 +119,7 @@ ALWAYS_INLINE void TYPED(fold_rows)(Fold fold, T *out, const T *in, int64_t coun
                 totals[r] = TYPED(fold_two)(fold, TYPED(fold_load)(fold, in + r * length + i), totals[r]);
             }
         }
-        V results = TYPED(fold_across)(fold, totals);
+        V results = TYPED(fold_across)(fold, totals, 0);
         memcpy(out, &results, GROUP * sizeof(T));
         in += GROUP * length, out += GROUP, count -= GROUP;
     }
@@ -116,7 +130,7 @@ ALWAYS_INLINE void TYPED(fold_rows)(Fold fold, T *out, const T *in, int64_t coun
             V odd = TYPED(fold_map)(fold, (V)load_before(in + odd_offset, end, (size_t)length * sizeof(T), sizeof(T)));
             rows[r] = TYPED(fold_vectors)(fold, TYPED(select)(is_odd, odd, start), in, body);
         }
-        TYPED(store_first)(out, TYPED(fold_across)(fold, rows), filled);
+        TYPED(store_first)(out, TYPED(fold_across)(fold, rows, 0), filled);
     }
 }
 

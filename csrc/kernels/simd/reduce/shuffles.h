@@ -31,6 +31,12 @@ ALWAYS_INLINE vf32 alternate_blocks(vf32 x, vf32 y, int words) {
     return SHUFFLE_BLOCKS(x, y, ALTERNATING_INDEX, words);
 }
 
+// The even blocks of x and y in turn, and the odd ones.
+#define EVEN_INDEX(i, words) ((i) + ((i) & (words) ? WORDS - (words) : 0))
+#define ODD_INDEX(i, words) (EVEN_INDEX(i, words) + (words))
+ALWAYS_INLINE vf32 even_blocks(vf32 x, vf32 y, int words) { return SHUFFLE_BLOCKS(x, y, EVEN_INDEX, words); }
+ALWAYS_INLINE vf32 odd_blocks(vf32 x, vf32 y, int words) { return SHUFFLE_BLOCKS(x, y, ODD_INDEX, words); }
+
 // Swaps each even block with the odd one after it.
 #define SWAPPED_INDEX(i, words) ((i) ^ (words))
 ALWAYS_INLINE vf32 swap_blocks(vf32 x, int words) { return SHUFFLE_BLOCKS(x, x, SWAPPED_INDEX, words); }
