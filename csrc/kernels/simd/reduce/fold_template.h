@@ -68,8 +68,7 @@ ALWAYS_INLINE V TYPED(fold_across)(Fold fold, V *rows, int steps_done) {
     if (sizeof(T) == 1) {
         results = TYPED(fold_two)(fold, results, (V)((vu32)results >> 16));
         results = TYPED(fold_two)(fold, results, (V)((vu32)results >> 8));
-        V spaced = results;
-        UNROLLED for (int i = 0; i < GROUP; i++) results[i] = spaced[4 * i % L];
+        results = (V)low_bytes((vu8)results);
     }
     return results;
 }
@@ -101,7 +100,8 @@ ALWAYS_INLINE void TYPED(fold_rows)(Fold fold, T *out, const T *in, int64_t coun
     for (; 2 * length <= L && count >= GROUP && end - in >= (GROUP - 1) * length + L; count -= GROUP) {
         V pairs[GROUP / 2];
         UNROLLED for (int r = 0; r < GROUP / 2; r++) {
-            vf32 pair = even_blocks((vf32)TYPED(load)(in + r * length), (vf32)TYPED(load)(in + (r + GROUP / 2) * length), WORDS / 2);
+            vf32 pair = even_blocks((vf32)TYPED(load)(in + r * length),
+                                    (vf32)TYPED(load)(in + (r + GROUP / 2) * length), WORDS / 2);
             pairs[r] = TYPED(select)(is_in_pair, TYPED(fold_map)(fold, (V)pair), start);
         }
         V results = TYPED(fold_across)(fold, pairs, 1);

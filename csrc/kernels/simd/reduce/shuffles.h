@@ -41,6 +41,11 @@ ALWAYS_INLINE vf32 odd_blocks(vf32 x, vf32 y, int words) { return SHUFFLE_BLOCKS
 #define SWAPPED_INDEX(i, words) ((i) ^ (words))
 ALWAYS_INLINE vf32 swap_blocks(vf32 x, int words) { return SHUFFLE_BLOCKS(x, x, SWAPPED_INDEX, words); }
 
+// The low byte of each word, at the start of the result.
+#define LOW_BYTE_INDEX(i, unused) (4 * (i))
+#define LOW_BYTES EACH_WORD(LOW_BYTE_INDEX, 0)
+ALWAYS_INLINE vu8 low_bytes(vu8 x) { return __builtin_shufflevector(x, x, LOW_BYTES, LOW_BYTES, LOW_BYTES, LOW_BYTES); }
+
 // One bit for each lane of a comparison's result, whose lanes have 1, 4 or 8 bytes.
 ALWAYS_INLINE uint64_t lane_bits(vi8 mask, size_t lane_bytes) {
 #if VECTOR_BYTES == 64 && defined(__AVX512BW__)
