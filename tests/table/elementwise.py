@@ -167,6 +167,12 @@ def _extremum(name, reference):
     return binary(name, reference, REALS, ties, check(args(0.5, data(5)), args(data(5), 0)), refused=(complex64,))
 
 
+def _with_complex_by_differences(name, reference, dtypes, *groups, **options):
+    """For functions whose complex gradient in TensorFlow disagrees with finite differences."""
+    on_complex = check(args(data(3, 23), data(23)), dtypes=(complex64, complex128), derivatives=Derivatives.DIFFERENCES)
+    return binary(name, reference, dtypes, on_complex, *groups, refused=(boolean,), **options)
+
+
 def _casts():
     # Non-negative, since a negative float has no defined unsigned value.
     source = data(37, low=0, high=100)
@@ -287,6 +293,86 @@ ROWS = [
     elementary("sigmoid", scipy.special.expit, span=np.linspace(-80, 120, 301)),
     elementary("sin", np.sin, span=np.geomspace(1e-10, 1e30, 301) * (-1) ** np.arange(301)),
     elementary("cos", np.cos, span=np.geomspace(1e-10, 1e30, 301) * (-1) ** np.arange(301)),
+    elementary("math.rsqrt", lambda x: 1 / np.sqrt(x), span=np.geomspace(1e-44, 1e38, 301), domain=positive),
+    unary("math.reciprocal", np.reciprocal, INEXACT, domain=positive, refused=(boolean,), precision=Precision.ROUNDED),
+    unary(
+        "sign",
+        np.sign,
+        SIGNED + INEXACT,
+        check(args(Given([0, 0])), dtypes=(complex64,), derivatives=Derivatives.NONE),
+        refused=(uint8,),
+        precision=Precision.ROUNDED,
+    ),
+    unary(
+        "floor",
+        np.floor,
+        FLOATS,
+        check(args(Given([-0.5, 2**23 - 0.5, 2**52 + 1, -1e30])), dtypes=WIDE_FLOATS, derivatives=Derivatives.NONE),
+        refused=(int32,),
+    ),
+    unary("nn.relu", lambda x: np.maximum(x, 0), SIGNED + FLOATS + (uint8,), refused=(complex64,)),
+    unary("math.is_nan", np.isnan, FLOATS, refused=(int32,), derivatives=Derivatives.NONE),
+    unary("math.is_inf", np.isinf, FLOATS, refused=(int32,), derivatives=Derivatives.NONE),
+    unary("math.is_finite", np.isfinite, FLOATS, refused=(int32,), derivatives=Derivatives.NONE),
+    unary("math.conj", np.conj, NUMBERS, refused=(boolean, string)),
+    unary("math.real", np.real, NUMBERS, refused=(string,)),
+    unary("math.imag", np.imag, NUMBERS),
+    unary("bitwise.invert", np.invert, INTEGERS, refused=(float32, boolean)),
+    *(
+        binary(f"bitwise.{name}", getattr(np, name), INTEGERS, refused=(float32, boolean))
+        for name in ("bitwise_and", "bitwise_or", "bitwise_xor")
+    ),
+    _logical("math.logical_xor", np.logical_xor),
+    binary("realdiv", np.divide, INEXACT, right=positive, precision=Precision.ROUNDED),
+    _with_complex_by_differences(
+        "math.squared_difference", lambda x, y: np.abs(x - y) ** 2, FLOATS + INDICES, precision=Precision.SUMMED
+    ),
+    _with_complex_by_differences(
+        "math.multiply_no_nan", lambda x, y: np.where(y == 0, 0, x * y), FLOATS, precision=Precision.ROUNDED
+    ),
+    _with_complex_by_differences(
+        "math.divide_no_nan",
+        lambda x, y: np.where(y == 0, 0, x / y),
+        FLOATS + INDICES,
+        check(args(Given([1, 2]), Given([0, 4])), derivatives=Derivatives.TENSORFLOW),
+        right=positive,
+        precision=Precision.ROUNDED,
+    ),
+    Row(
+        "complex",
+        check(*(args(data(*a), data(*b)) for a, b in BROADCASTS), dtypes=WIDE_FLOATS),
+        check(CORNER_PAIRS, derivatives=Derivatives.NONE),
+        refuse(args(data(3), data(3)), dtypes=(int32, complex64)),
+        MISMATCHES,
+    ),
+    Row(
+        "add_n",
+        check(args([data(3, 23), data(3, 23), data(3, 23)]), dtypes=SIGNED + INEXACT),
+        check(*(args([data(*shape) for _ in range(n)]) for shape in ((), (0, 2), (2051,)) for n in (1, 2, 9))),
+        check(args([data(135_001) for _ in range(3)])),
+        check(args([Given([2048]), *(Given([1]) for _ in range(6))]), dtypes=HALVES, by_numpy=True),
+        refuse(args([]), args([data(3), data(1)]), args([data(3), data(3, dtype=float64)])),
+        reference=sum,
+        precision=Precision.SUMMED,
+    ),
+    Row(
+        "nn.bias_add",
+        check(args(data(3, 23), data(23)), dtypes=SIGNED + INEXACT),
+        check(
+            *(
+                args(data(*shape), data(3), form)
+                for shape in ((5, 3), (2, 3, 3), (0, 3), (2, 3, 70, 3))
+                for form in ("NHWC", "NCHW")
+            )
+        ),
+        refuse(
+            args(data(3), data(3)),
+            args(data(2, 3), data(1)),
+            args(data(2, 3), data(1, 3)),
+            args(data(2, 3), data(3), "CN"),
+        ),
+        precision=Precision.ROUNDED,
+    ),
     Row(
         "scalar_mul",
         check(args(data(), data(3, 23)), args(3, data(5)), dtypes=NUMBERS),

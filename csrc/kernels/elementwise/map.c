@@ -3,21 +3,14 @@
 #include <stdatomic.h>
 
 #include "base/pool.h"
+#include "kernels/copy.h"
 #include "kernels/layout.h"
 
-#ifdef __x86_64__
-#include <emmintrin.h>
-#endif
-
 enum {
-    LINE_BYTES = 64,
     BLOCK_BYTES = 4096,
     SMALL_BLOCK = 256,  // Elements that are enough to hide the cost of calling a loop.
     LONG_ROW = 64,      // From here on, a call for each row costs less than expanding an operand for each block.
-    // Outputs this large leave the cache before anyone reads them, so they are written around it, a piece at a time.
-    // That saves reading their old contents from memory.
-    UNCACHED_BYTES = 16 << 20,
-    UNCACHED_PIECE_BYTES = 1024,
+    STREAMED_PIECE_BYTES = 2048,  // Large outputs are computed in pieces of this size, and streamed past the cache.
 };
 
 static void merge_axes(Map *map, const Extent *out, const Extent *in) {
@@ -102,7 +95,7 @@ typedef struct Job {
     const Map *map;
     char *out;
     const void *const *in;
-    bool is_uncached;
+    bool is_streamed;
     atomic_bool has_failed;
 } Job;
 
@@ -115,30 +108,17 @@ static inline bool run_from(const Map *map, void *out, const void *const *in, in
     return step_run(&map->step, out, operands, map->scalars, count);
 }
 
-#ifdef __x86_64__
-enum { HAS_UNCACHED_STORES = true };
-static void store_uncached(char *to, const char *from, size_t bytes) {
-    for (size_t i = 0; i < bytes; i += 16)
-        _mm_stream_si128((__m128i *)(to + i), _mm_load_si128((const __m128i *)(from + i)));
-}
-static void finish_uncached_stores(void) { _mm_sfence(); }
-#else
-enum { HAS_UNCACHED_STORES = false };
-static void store_uncached(char *to, const char *from, size_t bytes) { __builtin_memcpy(to, from, bytes); }
-static void finish_uncached_stores(void) {}
-#endif
-
-// Only whole cache lines go around the cache.
-static bool run_uncached(const Map *map, char *out, const void *const *in, int64_t count) {
-    _Alignas(LINE_BYTES) char piece[UNCACHED_PIECE_BYTES];
+// Only whole cache lines are streamed.
+static bool run_streamed(const Map *map, char *out, const void *const *in, int64_t count) {
+    _Alignas(LINE_BYTES) char piece[STREAMED_PIECE_BYTES];
     const int shift = __builtin_ctzl(dtype_size(map->step.out_dtype));
     int64_t done = (int64_t)(-(uintptr_t)out % LINE_BYTES) >> shift;
     if (done > 0 && !run_from(map, out, in, 0, done)) return false;
     for (;;) {
-        int64_t bytes = min_i64(UNCACHED_PIECE_BYTES, (count - done) << shift & -LINE_BYTES);
+        int64_t bytes = min_i64(STREAMED_PIECE_BYTES, (count - done) << shift & -LINE_BYTES);
         if (bytes == 0) return done == count || run_from(map, out + (done << shift), in, done, count - done);
         if (!run_from(map, piece, in, done, bytes >> shift)) return false;
-        store_uncached(out + (done << shift), piece, (size_t)bytes);
+        copy_rows(out + (done << shift), 0, piece, 0, 1, bytes, true);
         done += bytes >> shift;
     }
 }
@@ -148,8 +128,8 @@ static inline void run_span(Job *job, int64_t begin, const void *const *in, int6
     const Map *map = job->map;
     const int64_t size = (int64_t)dtype_size(map->step.out_dtype);
     char *out = job->out + begin * size;
-    bool is_defined = job->is_uncached && count * size >= UNCACHED_PIECE_BYTES
-                          ? run_uncached(map, out, in, count)
+    bool is_defined = job->is_streamed && count * size >= STREAMED_PIECE_BYTES
+                          ? run_streamed(map, out, in, count)
                           : step_run(&map->step, out, in, map->scalars, count);
     if (!is_defined) atomic_store_explicit(&job->has_failed, true, memory_order_relaxed);
 }
@@ -220,12 +200,12 @@ static void walk(void *context, int64_t begin, int64_t end) {
         [WALK_FLAT] = walk_flat, [WALK_ROWS] = walk_rows, [WALK_BLOCKS] = walk_blocks};
     Job *job = context;
     walks[job->map->walk](job, begin, end);
-    if (job->is_uncached) finish_uncached_stores();
+    finish_streaming(job->is_streamed);
 }
 
-static bool suits_uncached_stores(const Map *map, const void *out, const void *const *in) {
+static bool suits_streaming(const Map *map, const void *out, const void *const *in) {
     DType dtype = map->step.out_dtype;
-    if (!HAS_UNCACHED_STORES || map->count * dtype_size(dtype) < UNCACHED_BYTES) return false;
+    if (map->count * dtype_size(dtype) < MIN_STREAMED_BYTES) return false;
     for (int i = 0; i < map->step.n_in; i++) {
         if (in[i] == out) return false;
     }
@@ -235,7 +215,7 @@ static bool suits_uncached_stores(const Map *map, const void *out, const void *c
 bool map_run(const Map *map, void *out, const void *const *in) {
     if (map->walk == WALK_FLAT && map->count <= map->grain)
         return step_run(&map->step, out, in, map->scalars, map->count);
-    Job job = {.map = map, .out = out, .in = in, .is_uncached = suits_uncached_stores(map, out, in)};
+    Job job = {.map = map, .out = out, .in = in, .is_streamed = suits_streaming(map, out, in)};
     parallel_for(map->count, map->grain, walk, &job);
     return !atomic_load_explicit(&job.has_failed, memory_order_relaxed);
 }
