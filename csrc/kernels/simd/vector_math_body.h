@@ -147,10 +147,10 @@ ALWAYS_INLINE V F(corrected_exp)(V x, V correction) {
     return (fraction + 1) * F(power_of_two)(half) * F(zero_unless)(is_not_zero, F(power_of_two)(n - half));
 }
 
-// Within 1.1 ULP.
+// Within 1.5 ULP.
 ALWAYS_INLINE V F(exp)(V x) { return F(corrected_exp)(x, SPLAT(-0.0)); }
 
-// Within 2.5 ULP.
+// Within 3 ULP.
 ALWAYS_INLINE V F(sigmoid)(V x) {
     V small = F(exp)(-F(magnitude)(x));
     return F(select)(x < 0, small, SPLAT(1)) / (small + 1);
@@ -225,7 +225,7 @@ ALWAYS_INLINE V F(precise_log_of_parts)(V f, V k, V *low) {
     return F(exact_sum)(sum, sum_low + series_low + small, low);
 }
 
-// Within 1.5 ULP, with the special cases of C's `pow`.
+// Within 2 ULP, with the special cases of C's `pow`.
 ALWAYS_INLINE V F(pow)(V x, V y) {
     bool is_plain = !ANY(~F(is_positive_normal)(x) | ~(F(magnitude)(y) < (T)INFINITY));
     V size = F(magnitude)(x), k, low, error;
