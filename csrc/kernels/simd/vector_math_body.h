@@ -70,6 +70,18 @@ ALWAYS_INLINE V F(floor)(V x) {
 #endif
 }
 
+// The remainder with the sign of y. It is exact but for the last step, which adds y to a remainder of the other sign.
+ALWAYS_INLINE V F(floor_mod)(V x, V y) {
+    V size = F(magnitude)(x), divisor = F(magnitude)(y), quotient = F(floor)(size / divisor);
+    V rest = F(fma)(-quotient, divisor, size);
+    rest = F(times_sign_of)(rest + F(zero_unless)(rest < 0, divisor), x);
+    Mask is_exact = (quotient < (HAS_FMA ? WHOLE : 0)) & (divisor < (T)INFINITY);
+    if (ANY(~is_exact)) {
+        for (int i = 0; i < LANES(T); i++) rest[i] = PICK(fmodf, fmod)(x[i], y[i]);
+    }
+    return F(select)((rest != 0) & ((rest < 0) ^ (y < 0)), rest + y, rest);
+}
+
 // Even and odd terms are summed apart, which halves the chain of dependent operations.
 ALWAYS_INLINE V F(polynomial)(V x, const T *coefficients, int count) {
     V square = x * x, sums[2] = {{0}, {0}};
@@ -135,10 +147,10 @@ ALWAYS_INLINE V F(corrected_exp)(V x, V correction) {
     return (fraction + 1) * F(power_of_two)(half) * F(zero_unless)(is_not_zero, F(power_of_two)(n - half));
 }
 
-// Within 1.1 ULP.
+// Within 1.5 ULP.
 ALWAYS_INLINE V F(exp)(V x) { return F(corrected_exp)(x, SPLAT(-0.0)); }
 
-// Within 2.5 ULP.
+// Within 3 ULP.
 ALWAYS_INLINE V F(sigmoid)(V x) {
     V small = F(exp)(-F(magnitude)(x));
     return F(select)(x < 0, small, SPLAT(1)) / (small + 1);
@@ -213,7 +225,7 @@ ALWAYS_INLINE V F(precise_log_of_parts)(V f, V k, V *low) {
     return F(exact_sum)(sum, sum_low + series_low + small, low);
 }
 
-// Within 1.5 ULP, with the special cases of C's `pow`.
+// Within 2 ULP, with the special cases of C's `pow`.
 ALWAYS_INLINE V F(pow)(V x, V y) {
     bool is_plain = !ANY(~F(is_positive_normal)(x) | ~(F(magnitude)(y) < (T)INFINITY));
     V size = F(magnitude)(x), k, low, error;
