@@ -4,11 +4,13 @@ A test's id is `family-function-dtype-arguments`, so `-k reductions-` selects a 
 `-k reductions-norm-` a function.
 """
 
+import importlib
+import pkgutil
+
 import pytest
 
-from . import elementwise, indexing, linalg, movement, nn, reductions, shapes
-
-FAMILIES = (elementwise, reductions, shapes, movement, indexing, linalg, nn)
+_MODULES = [importlib.import_module(f".{module.name}", __name__) for module in pkgutil.iter_modules(__path__)]
+FAMILIES = [module for module in _MODULES if hasattr(module, "ROWS")]
 
 
 def parameters(cases_of):
