@@ -2,22 +2,22 @@
 
 #include <string.h>
 
-#define DTYPES(X)                      \
-    X(DT_BOOL, "bool", 1)              \
-    X(DT_INT8, "int8", 1)              \
-    X(DT_INT16, "int16", 2)            \
-    X(DT_INT32, "int32", 4)            \
-    X(DT_INT64, "int64", 8)            \
-    X(DT_UINT8, "uint8", 1)            \
-    X(DT_UINT16, "uint16", 2)          \
-    X(DT_UINT32, "uint32", 4)          \
-    X(DT_UINT64, "uint64", 8)          \
-    X(DT_FLOAT16, "float16", 2)        \
-    X(DT_BFLOAT16, "bfloat16", 2)      \
-    X(DT_FLOAT32, "float32", 4)        \
-    X(DT_FLOAT64, "float64", 8)        \
-    X(DT_COMPLEX64, "complex64", 8)    \
-    X(DT_COMPLEX128, "complex128", 16) \
+#define DTYPES(X)                              \
+    X(DT_BOOL, "bool", 1)                      \
+    X(DT_INT8, "int8", 1)                      \
+    X(DT_INT16, "int16", 2)                    \
+    X(DT_INT32, "int32", 4)                    \
+    X(DT_INT64, "int64", 8)                    \
+    X(DT_UINT8, "uint8", 1)                    \
+    X(DT_UINT16, "uint16", 2)                  \
+    X(DT_UINT32, "uint32", 4)                  \
+    X(DT_UINT64, "uint64", 8)                  \
+    X(DT_FLOAT16, "float16", 2)                \
+    X(DT_BFLOAT16, "bfloat16", 2)              \
+    X(DT_FLOAT32, "float32", 4)                \
+    X(DT_FLOAT64, "float64", 8)                \
+    X(DT_COMPLEX64, "complex64", 8)            \
+    X(DT_COMPLEX128, "complex128", 16)         \
     X(DT_STRING, "string", sizeof(void *))     \
     X(DT_RESOURCE, "resource", sizeof(void *)) \
     X(DT_VARIANT, "variant", sizeof(void *))

@@ -166,7 +166,8 @@ __attribute__((noinline)) static void free_large(void *block, size_t bytes) {
     cache.used_bytes -= bytes;
     cache.cached_bytes += bytes;
     while (cache.cached_bytes > cache.machine_bytes / 8) release_oldest();
-    if (!cache.has_sweeper && cache.cached_bytes > IDLE_CACHE_BYTES) cache.has_sweeper = start_thread(sweep_cache, NULL);
+    if (!cache.has_sweeper && cache.cached_bytes > IDLE_CACHE_BYTES)
+        cache.has_sweeper = start_thread(sweep_cache, NULL);
     pthread_mutex_unlock(&cache.lock);
 }
 

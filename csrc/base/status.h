@@ -4,31 +4,31 @@
 #include <stdbool.h>
 
 // Each kind with the Python class that it raises: a name in `tfcompat.errors`, or a builtin.
-#define ERROR_KINDS(X)                                    \
-    X(ERROR_INVALID_ARGUMENT, "InvalidArgumentError")     \
-    X(ERROR_INVALID_DTYPE, "InvalidDataTypeError")        \
-    X(ERROR_INVALID_SHAPE, "InvalidShapeError")           \
-    X(ERROR_SHAPE_MISMATCH, "ShapeMismatchError")         \
-    X(ERROR_INVALID_INDEXER, "InvalidIndexerError")       \
-    X(ERROR_GRAPH_MISMATCH, "GraphMismatchError")         \
+#define ERROR_KINDS(X)                                              \
+    X(ERROR_INVALID_ARGUMENT, "InvalidArgumentError")               \
+    X(ERROR_INVALID_DTYPE, "InvalidDataTypeError")                  \
+    X(ERROR_INVALID_SHAPE, "InvalidShapeError")                     \
+    X(ERROR_SHAPE_MISMATCH, "ShapeMismatchError")                   \
+    X(ERROR_INVALID_INDEXER, "InvalidIndexerError")                 \
+    X(ERROR_GRAPH_MISMATCH, "GraphMismatchError")                   \
     X(ERROR_NOT_ALLOWED_IN_GRAPH, "OperatorNotAllowedInGraphError") \
-    X(ERROR_CANCELLED, "CancelledError")                  \
-    X(ERROR_FAILED_PRECONDITION, "FailedPreconditionError") \
-    X(ERROR_INTERNAL, "InternalError")                    \
-    X(ERROR_NOT_FOUND, "NotFoundError")                   \
-    X(ERROR_OUT_OF_RANGE, "OutOfRangeError")              \
-    X(ERROR_RESOURCE_EXHAUSTED, "ResourceExhaustedError") \
-    X(ERROR_UNIMPLEMENTED, "UnimplementedError")          \
-    X(ERROR_LOOKUP, "LookupError")                        \
-    X(ERROR_RUNTIME, "RuntimeError")                      \
-    X(ERROR_TYPE, "TypeError")                            \
+    X(ERROR_CANCELLED, "CancelledError")                            \
+    X(ERROR_FAILED_PRECONDITION, "FailedPreconditionError")         \
+    X(ERROR_INTERNAL, "InternalError")                              \
+    X(ERROR_NOT_FOUND, "NotFoundError")                             \
+    X(ERROR_OUT_OF_RANGE, "OutOfRangeError")                        \
+    X(ERROR_RESOURCE_EXHAUSTED, "ResourceExhaustedError")           \
+    X(ERROR_UNIMPLEMENTED, "UnimplementedError")                    \
+    X(ERROR_LOOKUP, "LookupError")                                  \
+    X(ERROR_RUNTIME, "RuntimeError")                                \
+    X(ERROR_TYPE, "TypeError")                                      \
     X(ERROR_VALUE, "ValueError")
 
 typedef enum ErrorKind {
 #define X(kind, class_name) kind,
     ERROR_KINDS(X)
 #undef X
-    ERROR_IN_CALLBACK  // A callback into Python raised, and its exception is still set.
+        ERROR_IN_CALLBACK  // A callback into Python raised, and its exception is still set.
 } ErrorKind;
 
 typedef struct Status {

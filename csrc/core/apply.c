@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/callback.h"
 #include "core/graph.h"
 #include "core/schema.h"
 
@@ -70,8 +71,16 @@ static bool abandon(const Node *node) {
 }
 
 static inline bool run_shape_rule(const Node *node, Call *call, void *plan, bool is_symbolic, unsigned donated) {
-    *call = (Call){node->op, node->in, node->out, node->attrs, node->n_in, node->n_out, plan,
-                   .is_symbolic = is_symbolic, .donated = donated, .view_offset = UNKNOWN};
+    *call = (Call){node->op,
+                   node->in,
+                   node->out,
+                   node->attrs,
+                   node->n_in,
+                   node->n_out,
+                   plan,
+                   .is_symbolic = is_symbolic,
+                   .donated = donated,
+                   .view_offset = UNKNOWN};
     if (node->n_out == 1) {
         node->out[0] = NULL;
     } else {
@@ -80,7 +89,9 @@ static inline bool run_shape_rule(const Node *node, Call *call, void *plan, bool
     return check_inputs(node, !is_symbolic) && node->op->shape(call);
 }
 
-bool infer(const Node *node, Call *call, void *plan) { return run_shape_rule(node, call, plan, true, 0) || abandon(node); }
+bool infer(const Node *node, Call *call, void *plan) {
+    return run_shape_rule(node, call, plan, true, 0) || abandon(node);
+}
 
 // A kernel that only moves data copies object pointers as bytes. They become references if it succeeds.
 static void settle_moved_objects(const Call *call, bool has_succeeded) {
@@ -126,11 +137,21 @@ static bool record_from_outermost(Recorder *recorder, const Node *node) {
 }
 
 bool record(const Node *node) {
-    return !thread_mode.recorder || !node->op->gradient || record_from_outermost(thread_mode.recorder, node);
+    if (!thread_mode.recorder || !node->op->gradient) return true;
+    if (node->op->flags & OP_CALLS_BACK && !callback_share((Callback *)node->attrs[0].object)) return false;
+    return record_from_outermost(thread_mode.recorder, node);
+}
+
+// Those of the donated inputs whose values no gradient reads.
+static unsigned unread_by_gradients(const Node *node, unsigned donated) {
+    if (!donated || node->op->schema->list_input != NONE) return 0;
+    for (int i = 0; i < node->n_in; i++) donated &= ~(unsigned)node->op->needs[i];
+    return donated;
 }
 
 bool apply(const Node *node, unsigned donated) {
     const Mode mode = thread_mode;
     if (!mode.graph && !mode.recorder) return run(node, donated, true);
-    return ((mode.graph ? graph_add(mode.graph, node) : execute(node, 0)) && record(node)) || abandon(node);
+    const bool is_done = mode.graph ? graph_add(mode.graph, node) : execute(node, unread_by_gradients(node, donated));
+    return (is_done && record(node)) || abandon(node);
 }

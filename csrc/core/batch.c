@@ -23,7 +23,8 @@ Tensor *shifted_axes(Scope *s, const Batch *b, int index) {
     Ints axes;
     if (b->is_batched[index] || listed->rank > 1 || !known_ints(listed, &axes) || !axes.is_complete) return NULL;
     for (int i = 0; i < axes.count; i++) axes.values[i] += axes.values[i] >= 0;
-    return listed->rank == 0 && axes.count == 1 ? int_scalar(s, axes.values[0]) : int_vector(s, axes.count, axes.values);
+    return listed->rank == 0 && axes.count == 1 ? int_scalar(s, axes.values[0])
+                                                : int_vector(s, axes.count, axes.values);
 }
 
 bool batch_over_leading_axes(Scope *s, const Batch *b) {

@@ -12,7 +12,9 @@ Tensor *scalar_of(Scope *s, DType dtype, double value) {
     return scalar;
 }
 
-Tensor *scalar_like(Scope *s, double value, const Tensor *like) { return like ? scalar_of(s, like->dtype, value) : NULL; }
+Tensor *scalar_like(Scope *s, double value, const Tensor *like) {
+    return like ? scalar_of(s, like->dtype, value) : NULL;
+}
 
 Tensor *int_scalar(Scope *s, int64_t value) {
     Tensor *scalar = new_constant(s, DT_INT64, 0, 1);

@@ -3,7 +3,22 @@
 
 #include "core/formula.h"
 
-typedef struct Gradient Gradient;
+// A sum of gradients: a dense tensor, rows that have not been added to one yet, or nothing (all zeros).
+typedef struct Gradient {
+    Tensor *dense;
+    Tensor *like;  // With rows: it has the dtype and shape of the whole.
+    struct Rows {
+        Tensor *values, *indices;
+    } *rows;
+    size_t n_rows, row_capacity;
+} Gradient;
+
+static inline bool gradient_is_empty(const Gradient *total) { return !total->dense && !total->n_rows; }
+void gradient_clear(Gradient *total);
+void gradient_add(Scope *s, Gradient *total, Tensor *gradient);
+
+// The sum as one tensor, which the total still owns, or NULL if it is empty.
+Tensor *gradient_dense(Scope *s, Gradient *total);
 
 struct Backward {
     const OpDef *op;
@@ -31,3 +46,7 @@ void give_rows(Scope *s, const Backward *b, int input, Tensor *values, Tensor *i
 // by `rest`, may overwrite the total, and returns the new one.
 void give_part(Scope *s, const Backward *b, int input, const OpDef *op, const Attr *attrs, Tensor *const *rest,
                int n_rest);
+
+// Adds `op(grad[0], rest...)`, which may overwrite `grad[0]`: the rule must not read that again.
+void give_updated(Scope *s, const Backward *b, int input, const OpDef *op, const Attr *attrs, Tensor *const *rest,
+                  int n_rest);

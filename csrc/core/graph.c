@@ -3,16 +3,25 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "core/callback.h"
 
 // Results up to this size are worked out while tracing, since shape rules may want to read them.
 enum { MAX_KNOWN_ELEMENTS = 128 };
 
-void graph_initialize(Graph *graph) {
-    static _Atomic uint64_t last_id;
-    *graph = (Graph){.id = ++last_id};
+bool tensor_array_append(TensorArray *array, Tensor *tensor) {
+    if (!ARRAY_RESERVE(array->items, array->capacity, array->count + 1)) return false;
+    array->items[array->count++] = tensor ? tensor_retain(tensor) : NULL;
+    return true;
 }
 
-void graph_clear(Graph *graph) {
+void tensor_array_clear(TensorArray *array) {
+    for (size_t i = 0; i < array->count; i++) tensor_release(array->items[i]);
+    free((void *)array->items);
+    *array = (TensorArray){0};
+}
+
+static void destroy_graph(Object *object) {
+    Graph *graph = (Graph *)object;
     for (size_t i = 0; i < graph->n_nodes; i++) node_free(graph->nodes[i]);
     for (size_t i = 0; i < graph->n_captures; i++) {
         tensor_release(graph->captures[i].outer);
@@ -21,7 +30,17 @@ void graph_clear(Graph *graph) {
     free((void *)graph->nodes);
     free(graph->captures);
     id_map_clear(&graph->capture_by_id);
-    *graph = (Graph){.id = graph->id, .outside = graph->outside};
+    tensor_array_clear(&graph->inputs);
+    tensor_array_clear(&graph->outputs);
+    tensor_array_clear(&graph->saved);
+    memory_free(graph, sizeof *graph);
+}
+
+Graph *graph_new(void) {
+    static _Atomic uint64_t last_id;
+    Graph *graph = memory_alloc(sizeof *graph);
+    if (graph) *graph = (Graph){{1, destroy_graph}, .id = ++last_id};
+    return graph;
 }
 
 void graph_begin(Graph *graph) {
@@ -34,14 +53,27 @@ void graph_end(Graph *graph) {
     graph->outside = (Mode){0};
 }
 
-Tensor *graph_new_input(Graph *graph, DType dtype, int rank, const int64_t *dims) {
+static Tensor *new_symbol(Graph *graph, DType dtype, int rank, const int64_t *dims) {
     Tensor *input = tensor_new_header(STORAGE_SYMBOLIC, dtype, rank, dims);
     if (input) input->graph_id = graph->id;
     return input;
 }
 
+Tensor *graph_add_input(Graph *graph, DType dtype, int rank, const int64_t *dims) {
+    Tensor *input = new_symbol(graph, dtype, rank, dims);
+    const bool is_added = input && tensor_array_append(&graph->inputs, input);
+    tensor_release(input);
+    return is_added ? input : NULL;
+}
+
+bool graph_add_output(Graph *graph, Tensor *tensor) {
+    Tensor *inner = tensor ? graph_capture(graph, tensor) : NULL;
+    return (inner || !tensor) && tensor_array_append(&graph->outputs, inner);
+}
+
 bool refuse_foreign_tensor(const Tensor *tensor) {
-    return fail(ERROR_GRAPH_MISMATCH, "a symbolic tensor of shape %s and dtype %s was used outside the trace that made it",
+    return fail(ERROR_GRAPH_MISMATCH,
+                "a symbolic tensor of shape %s and dtype %s was used outside the trace that made it",
                 SHAPE_TEXT(tensor), dtype_name(tensor->dtype));
 }
 
@@ -64,10 +96,11 @@ Tensor *graph_capture(Graph *graph, Tensor *tensor) {
         return NULL;
     }
     if (!ARRAY_RESERVE(graph->captures, graph->capture_capacity, graph->n_captures + 1)) return NULL;
-    const Capture capture = {tensor_keep(tensor), graph_new_input(graph, tensor->dtype, tensor->rank, tensor->dims)};
+    const Capture capture = {tensor_keep(tensor), new_symbol(graph, tensor->dtype, tensor->rank, tensor->dims)};
     // A stand-in shares its id with the real tensor, which must not be mistaken for it later.
     if (!capture.outer || !capture.inner ||
-        (tensor->storage != STORAGE_NONE && !id_map_set(&graph->capture_by_id, tensor->id, (int64_t)graph->n_captures))) {
+        (tensor->storage != STORAGE_NONE &&
+         !id_map_set(&graph->capture_by_id, tensor->id, (int64_t)graph->n_captures))) {
         tensor_release(capture.outer);
         tensor_release(capture.inner);
         return NULL;
@@ -97,6 +130,7 @@ static void work_out_value(const Node *node) {
 
 bool graph_add(Graph *graph, const Node *node) {
     for (int i = 0; i < node->n_out; i++) node->out[i] = NULL;
+    if (node->op->flags & OP_CALLS_BACK && !callback_share((Callback *)node->attrs[0].object)) return false;
     const size_t input_bytes = (size_t)node->n_in * sizeof(Tensor *);
     Tensor **in = (Tensor **)memory_alloc(input_bytes);
     bool ok = in && ARRAY_RESERVE(graph->nodes, graph->node_capacity, graph->n_nodes + 1);

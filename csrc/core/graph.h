@@ -9,9 +9,22 @@ typedef struct Capture {
     Tensor *outer, *inner;
 } Capture;
 
+// Tensors that the array holds a reference to. Some may be NULL.
+typedef struct TensorArray {
+    Tensor **items;
+    size_t count, capacity;
+} TensorArray;
+
+bool tensor_array_append(TensorArray *array, Tensor *tensor);
+void tensor_array_clear(TensorArray *array);
+
 struct Graph {
+    Object object;
     uint64_t id;
+    void *owner;   // Its Python object, if it has one.
     Mode outside;  // What the thread was doing before it began to trace this graph.
+    TensorArray inputs, outputs;
+    TensorArray saved;  // Of a branch or a loop's body: the values that its gradients read.
     Node **nodes;
     size_t n_nodes, node_capacity;
     Capture *captures;
@@ -19,15 +32,18 @@ struct Graph {
     IdMap capture_by_id;
 };
 
-void graph_initialize(Graph *graph);
-void graph_clear(Graph *graph);
+Graph *graph_new(void);
+static inline void graph_release(Graph *graph) { object_release((Object *)graph); }
 
 // Between these, `apply` adds to the graph, and the recorders outside it see nothing.
 void graph_begin(Graph *graph);
 void graph_end(Graph *graph);
 
-// A new symbolic tensor that no node computes: an argument.
-Tensor *graph_new_input(Graph *graph, DType dtype, int rank, const int64_t *dims);
+// Adds an argument, which the graph owns.
+Tensor *graph_add_input(Graph *graph, DType dtype, int rank, const int64_t *dims);
+
+// Adds a result, capturing it if need be. NULL stands for a result that is absent.
+bool graph_add_output(Graph *graph, Tensor *tensor);
 
 // The tensor that stands for `tensor` in the graph, borrowed from the graph or from the caller.
 Tensor *graph_capture(Graph *graph, Tensor *tensor);

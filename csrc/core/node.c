@@ -38,7 +38,8 @@ static Tensor *keep_if(bool is_needed, Tensor *tensor) {
 Node *node_copy(const Node *node, unsigned needs) {
     const Schema *schema = node->op->schema;
     const int n_in = node->n_in, n_out = node->n_out;
-    size_t bytes = sizeof(OwnedNode) + (size_t)schema->n_attrs * sizeof(Attr) + (size_t)(n_in + n_out) * sizeof(Tensor *);
+    size_t bytes =
+        sizeof(OwnedNode) + (size_t)schema->n_attrs * sizeof(Attr) + (size_t)(n_in + n_out) * sizeof(Tensor *);
     for (int i = 0; schema->attrs_hold_memory && i < schema->n_attrs; i++) {
         bytes += padded(payload_bytes(schema->attrs[i].kind, node->attrs[i]));
     }
@@ -57,7 +58,8 @@ Node *node_copy(const Node *node, unsigned needs) {
         is_whole &= in[i] != NULL;
     }
     for (int i = 0; i < n_out; i++) {
-        out[i] = keep_if(needs & NEEDS_OUT(declared_position(i, n_out, schema->n_outputs, schema->list_output)), node->out[i]);
+        out[i] = keep_if(needs & NEEDS_OUT(declared_position(i, n_out, schema->n_outputs, schema->list_output)),
+                         node->out[i]);
         is_whole &= out[i] != NULL;
     }
     if (is_whole) return &copy->node;

@@ -36,10 +36,10 @@ typedef struct Call {
     void *plan;  // PLAN_BYTES that the shape rule and the plan may write and the kernel only reads. See PLAN.
 
     // The rest belongs to `apply` and the helpers of `core/shape_rule.h`.
-    bool is_symbolic;       // Outputs get no data.
-    bool lacks_a_value;     // The shape rule asked for a value that is not known yet, so it has to run again.
-    unsigned donated;       // Inputs whose buffer the caller has no more use for.
-    int64_t view_offset;    // Where output 0 starts within input 0 if it is a view, else UNKNOWN.
+    bool is_symbolic;     // Outputs get no data.
+    bool lacks_a_value;   // The shape rule asked for a value that is not known yet, so it has to run again.
+    unsigned donated;     // Inputs whose buffer the caller has no more use for.
+    int64_t view_offset;  // Where output 0 starts within input 0 if it is a view, else UNKNOWN.
 } Call;
 
 // The call's plan as a `Type *`. A plan is made once for many runs and may be moved, so it holds no pointer to
@@ -47,13 +47,16 @@ typedef struct Call {
 #define PLAN(call, Type) ((void)sizeof(char[sizeof(Type) <= PLAN_BYTES ? 1 : -1]), (Type *)(call)->plan)
 
 typedef enum OpFlags {
-    OP_STATEFUL = 1 << 0,     // It has an effect, or its result does not follow from its inputs.
-    OP_ELEMENTWISE = 1 << 1,  // Inputs broadcast, and each output element depends only on those at its position.
-    OP_MOVES_DATA = 1 << 2,   // The kernel only copies or zeroes elements; `apply` retains object elements after it.
-    OP_SHAPE_ONLY = 1 << 3,   // It never reads the elements of its first input.
-    OP_COSTLY = 1 << 4,       // The work is far more than one step for each element.
-    OP_INTERNAL = 1 << 5,     // TensorFlow has no such op, so `raw_ops` leaves it out.
+    OP_STATEFUL = 1 << 0,        // It has an effect, or its result does not follow from its inputs.
+    OP_ELEMENTWISE = 1 << 1,     // Inputs broadcast, and each output element depends only on those at its position.
+    OP_MOVES_DATA = 1 << 2,      // The kernel only copies or zeroes elements; `apply` retains object elements after it.
+    OP_SHAPE_ONLY = 1 << 3,      // It never reads the elements of its first input.
+    OP_COSTLY = 1 << 4,          // The work is far more than one step for each element.
+    OP_INTERNAL = 1 << 5,        // TensorFlow has no such op, so `raw_ops` leaves it out.
     OP_READS_VARIABLE = 1 << 6,  // Its output's gradient, dense or not, is that of the variable.
+    OP_CALLS_BACK = 1 << 7,      // Its first attribute is a Callback.
+    OP_FORWARDS_INPUTS = 1 << 8,  // Output i is input i, so it matters only to gradients.
+    OP_CHECKS = 1 << 9,           // It is there to fail on bad values, so it runs even if nothing reads its result.
 } OpFlags;
 
 // What a gradient reads besides shapes, which are always there. Positions count a list as one input. Inputs of dtypes
@@ -118,7 +121,7 @@ void register_op(OpDef *op);
 // An op from any file; the linker checks that it exists.
 #define OP(Name)                \
     __extension__({             \
-        extern OpDef op_##Name __attribute__((weak)); \
+        extern OpDef op_##Name; \
         &op_##Name;             \
     })
 

@@ -145,7 +145,8 @@ static bool parse_attr(ParsedSignature *parsed, char *name, char *kind) {
         if (spec->kind == ATTR_CHOICE || !spec->allowed) return false;
     }
     schema->attrs_hold_memory |= spec->kind >= ATTR_INTS && spec->kind <= ATTR_OBJECT;
-    return !default_text || parse_default(spec, default_text, &schema->defaults[position], parsed->default_ints[position]);
+    return !default_text ||
+           parse_default(spec, default_text, &schema->defaults[position], parsed->default_ints[position]);
 }
 
 static bool parse_output(ParsedSignature *parsed, char *name, char *length) {

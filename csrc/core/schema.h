@@ -27,7 +27,7 @@ typedef enum AttrKind {
 #define X(kind, name) kind,
     ATTR_KINDS(X)
 #undef X
-    ATTR_KIND_COUNT
+        ATTR_KIND_COUNT
 } AttrKind;
 
 extern const char *const attr_kind_names[ATTR_KIND_COUNT];

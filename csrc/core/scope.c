@@ -8,7 +8,7 @@
 
 void scope_open(Scope *s) {
     s->has_failed = false;
-    s->count = 0;
+    s->count = s->n_words = 0;
     s->capacity = sizeof s->first_owned / sizeof(Tensor *);
     s->owned = s->first_owned;
 }
@@ -42,9 +42,20 @@ Tensor *scope_own(Scope *s, Tensor *tensor) {
     return s->owned[s->count++] = tensor;
 }
 
+void *scope_array(Scope *s, size_t bytes) {
+    const size_t n_words = (bytes + sizeof(void *) - 1) / sizeof(void *);
+    if (s->has_failed) return NULL;
+    if (s->n_words + n_words <= sizeof s->words / sizeof(void *)) {
+        void *array = (void *)(s->words + s->n_words);
+        s->n_words += n_words;
+        return memset(array, 0, bytes);
+    }
+    Tensor *block = scope_own(s, tensor_new(DT_UINT8, 1, &(int64_t){(int64_t)bytes}));
+    return block ? memset(block->data, 0, bytes) : NULL;
+}
+
 void scope_apply(Scope *s, const OpDef *op, const Attr *attrs, Tensor *const *in, int n_in, Tensor **out, int n_out) {
-    if (!op) scope_fail(s, ERROR_UNIMPLEMENTED, "an op that this rule uses is not built yet");
-    for (int i = 0; i < n_in; i++) {
+    for (int i = 0; !s->has_failed && i < n_in; i++) {
         if (!in[i]) scope_fail(s, ERROR_INTERNAL, "input %d of %s is missing", i, op->name);
     }
     if (!s->has_failed && apply(&(Node){op, attrs ? attrs : op->schema->defaults, in, out, n_in, n_out}, 0)) {
@@ -52,7 +63,7 @@ void scope_apply(Scope *s, const OpDef *op, const Attr *attrs, Tensor *const *in
     } else {
         s->has_failed = true;
     }
-    for (int i = 0; s->has_failed && i < n_out; i++) out[i] = NULL;
+    for (int i = 0; s->has_failed && out && i < n_out; i++) out[i] = NULL;
 }
 
 Tensor *scope_call(Scope *s, const OpDef *op, const Attr *attrs, Tensor *const *in, int n_in) {

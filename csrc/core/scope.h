@@ -9,6 +9,8 @@ struct Scope {
     size_t count, capacity;
     Tensor **owned;
     Tensor *first_owned[16];
+    size_t n_words;
+    void *words[16];  // Where the first small arrays go.
 };
 
 void scope_open(Scope *s);
@@ -18,6 +20,10 @@ bool scope_close(Scope *s);
 
 // Takes over a reference. NULL, from a call that recorded an error, fails the scope.
 Tensor *scope_own(Scope *s, Tensor *tensor);
+
+// An array of zeros that lasts as long as the scope. NULL if the scope has failed.
+void *scope_array(Scope *s, size_t bytes);
+#define SCOPE_ARRAY(s, Type, count) ((Type *)scope_array(s, (size_t)(count) * sizeof(Type)))
 
 // Records an error and fails the scope, unless it has failed already.
 #define scope_fail(s, ...) ((s)->has_failed = (s)->has_failed || !fail(__VA_ARGS__))

@@ -115,10 +115,18 @@ bool normalize_axis(int64_t axis, int rank, const Tensor *tensor, int *normalize
     return true;
 }
 
+bool may_have_shape(const Tensor *tensor, int rank, const int64_t *dims) {
+    if (rank == UNKNOWN || tensor->rank == UNKNOWN) return true;
+    bool agrees = rank == tensor->rank;
+    for (int i = 0; agrees && i < rank; i++)
+        agrees = dims[i] == tensor->dims[i] || min_i64(dims[i], tensor->dims[i]) == UNKNOWN;
+    return agrees;
+}
+
 bool require_rank(const Tensor *tensor, const char *what, int min_rank, int max_rank) {
     if (tensor->rank == UNKNOWN || (tensor->rank >= min_rank && tensor->rank <= max_rank)) return true;
     const bool is_low = tensor->rank < min_rank;
     const char *bound = is_low ? "at least " : "at most ";
-    return fail(ERROR_INVALID_SHAPE, "%s must have rank %s%d, but has shape %s", what, min_rank == max_rank ? "" : bound,
-                is_low ? min_rank : max_rank, SHAPE_TEXT(tensor));
+    return fail(ERROR_INVALID_SHAPE, "%s must have rank %s%d, but has shape %s", what,
+                min_rank == max_rank ? "" : bound, is_low ? min_rank : max_rank, SHAPE_TEXT(tensor));
 }

@@ -47,5 +47,8 @@ const void *read_value(Call *call, int index);
 // Checks that -rank <= axis < rank and makes it non-negative. The message shows the shape of `tensor`.
 bool normalize_axis(int64_t axis, int rank, const Tensor *tensor, int *normalized);
 
+// Whether the tensor's shape could be the given one, in which the rank or sizes may be UNKNOWN.
+bool may_have_shape(const Tensor *tensor, int rank, const int64_t *dims);
+
 // Checks that the rank, where it is known, is from `min_rank` to `max_rank`.
 bool require_rank(const Tensor *tensor, const char *what, int min_rank, int max_rank);

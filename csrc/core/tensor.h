@@ -25,8 +25,8 @@ typedef struct Tensor {
         struct Tensor *base;   // Of a view.
         struct Tensor *known;  // Of a symbolic tensor: its value as far as tracing knows it, or NULL.
     };
-    _Atomic uint64_t id;        // See `tensor_id`.
-    uint64_t graph_id;  // Of a symbolic tensor.
+    _Atomic uint64_t id;  // See `tensor_id`.
+    uint64_t graph_id;    // Of a symbolic tensor.
     int64_t dims[];
 } Tensor;
 

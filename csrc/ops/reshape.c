@@ -13,6 +13,29 @@ DEFINE_OP(Identity, .signature = "input: T=any -> output", .flags = OP_MOVES_DAT
 DEFINE_OP(StopGradient, .signature = "input: T=any -> output", .flags = OP_MOVES_DATA, .shape = identity_shape,
           .batch = batch_over_leading_axes);
 
+static bool ensure_shape_shape(Call *c) {
+    const Attr wanted = c->attrs[0];
+    Shape shape;
+    shape_copy(&shape, c->in[0]);
+    if (wanted.ints.count <= MAX_RANK && merge_shape(&shape, wanted.ints.count, wanted.ints.values)) {
+        return set_output_view(c, shape.rank, shape.dims, 0);
+    }
+    return fail(ERROR_SHAPE_MISMATCH, "shape %s does not fit shape %s", SHAPE_TEXT(c->in[0]),
+                DIMS_TEXT(wanted.ints.count, wanted.ints.values));
+}
+
+static bool ensure_shape_batch(Scope *s, const Batch *b) {
+    const Attr row = b->attrs[0];
+    int64_t dims[MAX_RANK + 1] = {UNKNOWN};
+    for (int i = 0; i < row.ints.count; i++) dims[i + 1] = row.ints.values[i];
+    b->out[0] =
+        CALL_WITH(s, EnsureShape, ATTRS({.ints = {dims, row.ints.count + (row.ints.count != UNKNOWN)}}), b->in[0]);
+    return true;
+}
+
+DEFINE_OP(EnsureShape, .signature = "input: T=any; shape: shape -> output", .flags = OP_MOVES_DATA | OP_CHECKS,
+          .shape = ensure_shape_shape, .gradient = identity_gradient, .batch = ensure_shape_batch);
+
 static void reshape_gradient(Scope *s, const Backward *b) { give(s, b, 0, reshape_like(s, b->grad[0], b->in[0])); }
 
 static bool reshape_shape(Call *c) {
@@ -86,7 +109,8 @@ DEFINE_OP(ExpandDims, .signature = "input: T=any, axis: Tdim=index -> output", .
 static bool squeeze_shape(Call *c) {
     const Tensor *x = c->in[0];
     const Attr axes = c->attrs[0];
-    if (x->rank == UNKNOWN || (axes.ints.count == 0 && !has_known_shape(x))) return set_output_view(c, UNKNOWN, NULL, 0);
+    if (x->rank == UNKNOWN || (axes.ints.count == 0 && !has_known_shape(x)))
+        return set_output_view(c, UNKNOWN, NULL, 0);
     uint64_t listed = 0;
     for (int i = 0; i < axes.ints.count; i++) {
         int axis;
@@ -110,7 +134,8 @@ static bool squeeze_batch(Scope *s, const Batch *b) {
     if (x->rank == UNKNOWN || listed.ints.count > MAX_RANK) return false;
     int64_t axes[MAX_RANK];
     int count = 0;
-    for (; count < listed.ints.count; count++) axes[count] = listed.ints.values[count] + (listed.ints.values[count] >= 0);
+    for (; count < listed.ints.count; count++)
+        axes[count] = listed.ints.values[count] + (listed.ints.values[count] >= 0);
     for (int i = 1; listed.ints.count == 0 && i < x->rank; i++) {
         if (x->dims[i] == UNKNOWN) return false;
         if (x->dims[i] == 1) axes[count++] = i;

@@ -16,7 +16,8 @@ static Tensor *strings_from_array(PyArrayObject *array) {
         tensor = tensor_view(vector, PyArray_NDIM(array), PyArray_DIMS(array), 0);
         if (!tensor) raise_status();
     } else if (!PyErr_Occurred() || PyErr_ExceptionMatches(PyExc_ValueError)) {
-        raise_error(ERROR_INVALID_DTYPE, "an array of dtype object must hold only str or bytes; for numbers, use astype");
+        raise_error(ERROR_INVALID_DTYPE,
+                    "an array of dtype object must hold only str or bytes; for numbers, use astype");
     }
     tensor_release(vector);
     return tensor;
@@ -70,8 +71,8 @@ Tensor *tensor_from_array(PyArrayObject *array, DType dtype, bool may_borrow) {
     const DType own = dtype_of_descr(PyArray_DESCR(array));
     if (dtype == DT_INVALID) dtype = own;
     if (own == DT_INVALID || (dtype != own && dtype_in(own, OBJECT_TYPES) + dtype_in(dtype, OBJECT_TYPES))) {
-        return raise_error(ERROR_INVALID_DTYPE, "an array of dtype %S cannot become a tensor of %s", PyArray_DESCR(array),
-                           dtype == DT_INVALID ? "any dtype" : dtype_name(dtype));
+        return raise_error(ERROR_INVALID_DTYPE, "an array of dtype %S cannot become a tensor of %s",
+                           PyArray_DESCR(array), dtype == DT_INVALID ? "any dtype" : dtype_name(dtype));
     }
     if (own == DT_STRING) return strings_from_array(array);
     if (!PyArray_ISBEHAVED_RO(array) || (!PyArray_IS_C_CONTIGUOUS(array) && !has_element_strides(array))) {
@@ -112,7 +113,8 @@ PyObject *copy_to_array(const Tensor *tensor) {
 }
 
 static bool has_value(const Tensor *tensor, PyObject *error_class) {
-    if (!tensor->data) PyErr_SetString(error_class, "a symbolic tensor has no value for NumPy while it is being traced");
+    if (!tensor->data)
+        PyErr_SetString(error_class, "a symbolic tensor has no value for NumPy while it is being traced");
     return tensor->data != NULL;
 }
 
@@ -135,7 +137,8 @@ static PyObject *read_only_view(PyObject *self) {
 
 PyObject *tensor_array(PyObject *self, PyObject *args, PyObject *keywords) {
     PyObject *dtype = Py_None, *copy = Py_None;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|OO", (char *[]){"dtype", "copy", NULL}, &dtype, &copy)) return NULL;
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "|OO", (char *[]){"dtype", "copy", NULL}, &dtype, &copy))
+        return NULL;
     const Tensor *tensor = tensor_of(self);
     if (!has_value(tensor, PyExc_NotImplementedError)) return NULL;
     PyObject *array = tensor->dtype == DT_STRING || copy == Py_True ? copy_to_array(tensor) : read_only_view(self);
@@ -144,15 +147,16 @@ PyObject *tensor_array(PyObject *self, PyObject *args, PyObject *keywords) {
     }
     if (array && copy == Py_False && PyArray_DATA((PyArrayObject *)array) != tensor->data) {
         Py_DECREF(array);
-        return raise_error(ERROR_VALUE, "a %s tensor cannot become this array without a copy", dtype_name(tensor->dtype));
+        return raise_error(ERROR_VALUE, "a %s tensor cannot become this array without a copy",
+                           dtype_name(tensor->dtype));
     }
     return array;
 }
 
 int tensor_get_buffer(PyObject *self, Py_buffer *view, int flags) {
     static const char *const formats[DT_COUNT] = {
-        [DT_BOOL] = "?",    [DT_INT8] = "b",    [DT_INT16] = "h",   [DT_INT32] = "i",      [DT_INT64] = "l",
-        [DT_UINT8] = "B",   [DT_UINT16] = "H",  [DT_UINT32] = "I",  [DT_UINT64] = "L",     [DT_FLOAT16] = "e",
+        [DT_BOOL] = "?",    [DT_INT8] = "b",    [DT_INT16] = "h",      [DT_INT32] = "i",      [DT_INT64] = "l",
+        [DT_UINT8] = "B",   [DT_UINT16] = "H",  [DT_UINT32] = "I",     [DT_UINT64] = "L",     [DT_FLOAT16] = "e",
         [DT_FLOAT32] = "f", [DT_FLOAT64] = "d", [DT_COMPLEX64] = "Zf", [DT_COMPLEX128] = "Zd"};
     Tensor *tensor = tensor_of(self);
     view->obj = NULL;

@@ -60,7 +60,8 @@ static bool parse_attr(const OpDef *op, const AttrSpec *spec, PyObject *value, P
         out->f = PyFloat_AsDouble(value);
         return !PyErr_Occurred() || refuse(op, spec, ERROR_TYPE, "a number", value);
     case ATTR_INTS:
-        return parse_ints(value, false, attrs, out) || refuse(op, spec, ERROR_INVALID_DTYPE, "a short list of integers", value);
+        return parse_ints(value, false, attrs, out) ||
+               refuse(op, spec, ERROR_INVALID_DTYPE, "a short list of integers", value);
     case ATTR_SHAPE:
         return parse_shape(value, attrs, out) || refuse(op, spec, ERROR_INVALID_SHAPE, "a shape", value);
     case ATTR_STRING:
@@ -132,7 +133,8 @@ static PyObject *attr_object(const AttrSpec *spec, Attr value) {
     case ATTR_TYPE:
         return Py_NewRef(value.i == DT_INVALID ? Py_None : dtype_objects[value.i]);
     default:
-        return spec->kind == ATTR_TENSOR && value.tensor ? wrap_tensor(tensor_retain(value.tensor)) : Py_NewRef(Py_None);
+        return spec->kind == ATTR_TENSOR && value.tensor ? wrap_tensor(tensor_retain(value.tensor))
+                                                         : Py_NewRef(Py_None);
     }
 }
 

@@ -69,6 +69,8 @@ extern PyTypeObject *variable_type;
 bool add_variable_type(PyObject *module);
 
 static inline bool is_variable(PyObject *object) { return PyType_IsSubtype(Py_TYPE(object), variable_type); }
+
+// Borrowed. It fails for a variable that has not been initialised.
 Tensor *variable_handle(PyObject *variable);
 Tensor *read_variable(PyObject *variable);
 
@@ -145,24 +147,63 @@ typedef struct TensorList {
 // All NULL.
 bool tensor_list_new(TensorList *list, Py_ssize_t count);
 
-// Reads a list or tuple of tensors. None gives NULL if `allows_none`. Free the list even if this fails.
+// Reads a list or tuple of tensors, and of variables, which give their handles. None gives NULL if `allows_none`. Free
+// the list even if this fails.
 bool tensor_list_parse(TensorList *list, PyObject *sequence, bool allows_none);
 void tensor_list_free(TensorList *list);
 
 // A list of tensors that the caller keeps. NULL ones become None.
 PyObject *share_tensors(Tensor *const *tensors, Py_ssize_t count);
 
+// holder.c
+
+// The base of tapes, accumulators and graphs: what `Recorder.owner` and `Graph.owner` point to. It keeps alive, in
+// sight of the cycle collector, the Python objects that its records refer to.
+typedef struct PyHolder {
+    PyObject ob_base;
+    PyObject *held;                                                // By address.
+    PyObject *variables;                                           // Those that it has met, by address and in order.
+    bool (*meet_variable)(struct PyHolder *, PyObject *variable);  // Optional: called when one is about to be used.
+} PyHolder;
+
+// Adds a type whose objects begin with a PyHolder.
+PyTypeObject *new_holder_type(PyObject *module, PyType_Spec *spec);
+
+// The last step of such a type's deallocator.
+void holder_free(PyObject *self);
+
+bool holder_add_variable(PyHolder *holder, PyObject *variable);
+
+// Has this thread's active recorders and graphs keep an object alive.
+bool share_with_holders(PyObject *object);
+
+// Tells them that a variable is about to be used.
+bool announce_variable(PyObject *variable);
+
 // recorders.c
 
-// Tells the active tapes that a variable is about to be read.
-bool announce_variable(PyObject *variable);
 bool add_recorder_types(PyObject *module);
 
-// callback.c: the object for an attribute, borrowed from a `_core.Callback`.
+// Reads three arguments (targets, sources, and the targets' gradients or None), has `run` do the walk, and returns a
+// tensor, IndexedSlices or None for each source.
+typedef struct Walk Walk;
+PyObject *compute_gradients(PyObject *const *args, bool (*run)(void *, Walk *), void *context);
+
+// callback.c
+
+// The object for an attribute, borrowed from a `_core.Callback`; NULL for anything else.
 Object *callback_of(PyObject *owner);
 bool add_callback_type(PyObject *module);
 
+// module.c: takes the GIL in code that may or may not have released it through `long_work`.
+void *enter_python(void);
+void leave_python(void *state);
+
+// Reads a tuple with None for each unknown size, or None.
+bool parse_dims(PyObject *dims, Shape *shape);
+
 bool add_graph_type(PyObject *module);
+bool add_mode_switches(PyObject *module);
 bool add_ops(PyObject *module);
 
 extern PyMethodDef convert_functions[], dlpack_functions[], execute_functions[], indexing_functions[];

@@ -87,7 +87,8 @@ static PyObject *apply_with_outputs(Node node, PyObject *name) {
     if (!tensor_list_new(&outputs, node.n_out)) return NULL;
     node.out = outputs.items;
     PyObject *result = NULL;
-    if (apply_for_python(&node, name)) result = schema->n_outputs ? share_tensors(node.out, node.n_out) : Py_NewRef(Py_None);
+    if (apply_for_python(&node, name))
+        result = schema->n_outputs ? share_tensors(node.out, node.n_out) : Py_NewRef(Py_None);
     tensor_list_free(&outputs);
     return result;
 }
@@ -125,18 +126,19 @@ __attribute__((noinline)) static PyObject *call_with_list(const OpDef *op, PyObj
     // The list may change while the op runs, so this holds its items.
     for (Py_ssize_t i = 0; values && i < n_in; i++) {
         const bool is_item = i >= position && i < position + length;
-        values[i] = Py_NewRef(is_item ? PySequence_Fast_GET_ITEM(items, i - position) : args[i < position ? i : i - length + 1]);
+        values[i] = Py_NewRef(is_item ? PySequence_Fast_GET_ITEM(items, i - position)
+                                      : args[i < position ? i : i - length + 1]);
     }
     Py_DECREF(items);
     if (!values) return PyErr_NoMemory();
-    PyObject *result = call_with_inputs(op, values, (Tensor **)values + n_in, (int)n_in, args + declared, count - declared);
+    PyObject *result =
+        call_with_inputs(op, values, (Tensor **)values + n_in, (int)n_in, args + declared, count - declared);
     for (Py_ssize_t i = 0; i < n_in; i++) Py_DECREF(values[i]);
     memory_free((void *)values, bytes);
     return result;
 }
 
 PyObject *call_op(const OpDef *op, PyObject *const *args, Py_ssize_t count) {
-    if (!op) return raise_error(ERROR_UNIMPLEMENTED, "the op is not built yet");
     const Schema *schema = op->schema;
     const int declared = schema->n_inputs, most = declared + schema->n_attrs + 1;
     if ((count < declared || count > most) && !check_count(op->name, count, declared, most)) return NULL;

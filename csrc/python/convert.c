@@ -68,7 +68,8 @@ static Tensor *with_dtype(Tensor *tensor, DType dtype) {
 }
 
 static Tensor *from_own_method(PyObject *value, DType dtype) {
-    PyObject *result = PyObject_CallMethod(value, "__tf_tensor__", "OO", dtype ? dtype_objects[dtype] : Py_None, Py_None);
+    PyObject *result =
+        PyObject_CallMethod(value, "__tf_tensor__", "OO", dtype ? dtype_objects[dtype] : Py_None, Py_None);
     if (!result) return NULL;
     Tensor *tensor = is_tensor(result) ? tensor_retain(tensor_of(result))
                                        : raise_error(ERROR_TYPE, "__tf_tensor__ returned %.80R, not a tensor", result);
@@ -102,7 +103,8 @@ Tensor *to_tensor(PyObject *value, Conversion how) {
 static PyObject *convert_arguments(PyObject *const *args, Py_ssize_t count, bool is_constant) {
     Conversion how = {.is_constant = is_constant};
     if (!check_count("convert", count, 1, 3)) return NULL;
-    if ((count > 1 && !parse_dtype(args[1], &how.dtype)) || (count > 2 && !parse_dtype(args[2], &how.hint))) return NULL;
+    if ((count > 1 && !parse_dtype(args[1], &how.dtype)) || (count > 2 && !parse_dtype(args[2], &how.hint)))
+        return NULL;
     if (is_tensor(args[0]) && (how.dtype == DT_INVALID || how.dtype == tensor_of(args[0])->dtype)) {
         return Py_NewRef(args[0]);
     }
@@ -124,7 +126,16 @@ static PyObject *static_value(PyObject *module, PyObject *value) {
     return tensor ? copy_to_array(tensor) : Py_NewRef(Py_None);
 }
 
-PyMethodDef convert_functions[] = {METHOD("convert", convert, METH_FASTCALL, NULL),
+static PyObject *is_operand_list(PyObject *module, PyObject *value) {
+    bool holds = PyList_CheckExact(value) || PyTuple_CheckExact(value);
+    for (Py_ssize_t i = 0; holds && i < PySequence_Fast_GET_SIZE(value); i++) {
+        holds = operand_dtype(PySequence_Fast_GET_ITEM(value, i)) != DT_INVALID;
+    }
+    return PyBool_FromLong(holds);
+}
+
+PyMethodDef convert_functions[] = {METHOD("is_operand_list", is_operand_list, METH_O, NULL),
+                                   METHOD("convert", convert, METH_FASTCALL, NULL),
                                    METHOD("constant", constant, METH_FASTCALL, NULL),
                                    METHOD("static_value", static_value, METH_O, NULL),
                                    {NULL}};

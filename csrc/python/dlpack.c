@@ -33,8 +33,9 @@ enum { DL_CPU = 1, DL_READ_ONLY = 1, DL_IS_COPY = 2 };
 static const char unversioned_name[] = "dltensor", versioned_name[] = "dltensor_versioned";
 
 static DLType type_of(DType dtype) {
-    static const DTypeSet by_code[] = {SIGNED_TYPES, UNSIGNED_TYPES, FLOAT_TYPES & ~DTYPE_BIT(DT_BFLOAT16), 0,
-                                       DTYPE_BIT(DT_BFLOAT16), COMPLEX_TYPES, DTYPE_BIT(DT_BOOL)};
+    static const DTypeSet by_code[] = {
+        SIGNED_TYPES,  UNSIGNED_TYPES,    FLOAT_TYPES & ~DTYPE_BIT(DT_BFLOAT16), 0, DTYPE_BIT(DT_BFLOAT16),
+        COMPLEX_TYPES, DTYPE_BIT(DT_BOOL)};
     for (size_t code = 0; code < sizeof by_code / sizeof *by_code; code++) {
         if (dtype_in(dtype, by_code[code])) return (DLType){(uint8_t)code, (uint8_t)(8 * dtype_size(dtype)), 1};
     }
@@ -79,11 +80,13 @@ static PyObject *to_dlpack(PyObject *module, PyObject *args) {
     }
     Export *export = malloc(sizeof *export);
     if (!export) return PyErr_NoMemory();
-    export->tensor = tensor = is_shared ? tensor_retain(tensor) : tensor_from_data(tensor->dtype, tensor->rank, tensor->dims, tensor->data);
+    export->tensor = tensor =
+        is_shared ? tensor_retain(tensor) : tensor_from_data(tensor->dtype, tensor->rank, tensor->dims, tensor->data);
     PyObject *capsule = NULL;
     if (tensor) {
         for (int i = 0; i < tensor->rank; i++) export->strides[i] = dims_product(tensor->dims, i + 1, tensor->rank);
-        const DLTensor view = {tensor->data, DL_CPU, 0, tensor->rank, type_of(tensor->dtype), tensor->dims, export->strides};
+        const DLTensor view = {tensor->data, DL_CPU,         0, tensor->rank, type_of(tensor->dtype),
+                               tensor->dims, export->strides};
         export->unversioned = (DLUnversioned){view, export, destroy_unversioned};
         export->versioned = (DLVersioned){1, 0, export, destroy_versioned, is_shared ? DL_READ_ONLY : DL_IS_COPY, view};
         capsule = is_versioned ? PyCapsule_New(&export->versioned, versioned_name, destroy_unless_taken)
@@ -110,7 +113,8 @@ static Tensor *copy_view(const DLTensor *view) {
     Layout layout;
     layout.rank = 0;
     for (int i = 0; i < view->rank; i++) {
-        layout_append(&layout, view->dims[i], view->strides ? view->strides[i] : dims_product(view->dims, i + 1, view->rank));
+        layout_append(&layout, view->dims[i],
+                      view->strides ? view->strides[i] : dims_product(view->dims, i + 1, view->rank));
     }
     if (tensor->count) layout_read(tensor->data, (char *)view->data + view->byte_offset, &layout, dtype_size(dtype));
     uint8_t *bools = dtype == DT_BOOL ? tensor->data : NULL;
@@ -127,7 +131,8 @@ static PyObject *from_dlpack(PyObject *module, PyObject *capsule) {
     } else if (PyCapsule_IsValid(capsule, unversioned_name)) {
         view = PyCapsule_GetPointer(capsule, unversioned_name);
     }
-    if (!view) return raise_error(ERROR_INVALID_ARGUMENT, "%.80R is not an unused DLPack capsule of version 0 or 1", capsule);
+    if (!view)
+        return raise_error(ERROR_INVALID_ARGUMENT, "%.80R is not an unused DLPack capsule of version 0 or 1", capsule);
     Tensor *tensor = copy_view(view);
     if (!tensor) return NULL;
     destroy_unless_taken(capsule);
@@ -135,6 +140,5 @@ static PyObject *from_dlpack(PyObject *module, PyObject *capsule) {
     return wrap_tensor(tensor);
 }
 
-PyMethodDef dlpack_functions[] = {METHOD("to_dlpack", to_dlpack, METH_VARARGS, NULL),
-                                  METHOD("from_dlpack", from_dlpack, METH_O, NULL),
-                                  {NULL}};
+PyMethodDef dlpack_functions[] = {
+    METHOD("to_dlpack", to_dlpack, METH_VARARGS, NULL), METHOD("from_dlpack", from_dlpack, METH_O, NULL), {NULL}};

@@ -33,13 +33,11 @@ bool parse_dtype(PyObject *object, DType *dtype) {
 
 DType dtype_of_descr(PyArray_Descr *descr) {
     static const uint8_t by_number[NPY_NTYPES_LEGACY] = {
-        [NPY_BOOL] = DT_BOOL,        [NPY_BYTE] = DT_INT8,         [NPY_UBYTE] = DT_UINT8,
-        [NPY_SHORT] = DT_INT16,      [NPY_USHORT] = DT_UINT16,     [NPY_INT] = DT_INT32,
-        [NPY_UINT] = DT_UINT32,      [NPY_LONG] = DT_INT64,        [NPY_ULONG] = DT_UINT64,
-        [NPY_LONGLONG] = DT_INT64,   [NPY_ULONGLONG] = DT_UINT64,  [NPY_HALF] = DT_FLOAT16,
-        [NPY_FLOAT] = DT_FLOAT32,    [NPY_DOUBLE] = DT_FLOAT64,    [NPY_CFLOAT] = DT_COMPLEX64,
-        [NPY_CDOUBLE] = DT_COMPLEX128, [NPY_OBJECT] = DT_STRING,   [NPY_STRING] = DT_STRING,
-        [NPY_UNICODE] = DT_STRING};
+        [NPY_BOOL] = DT_BOOL,     [NPY_BYTE] = DT_INT8,      [NPY_UBYTE] = DT_UINT8,      [NPY_SHORT] = DT_INT16,
+        [NPY_USHORT] = DT_UINT16, [NPY_INT] = DT_INT32,      [NPY_UINT] = DT_UINT32,      [NPY_LONG] = DT_INT64,
+        [NPY_ULONG] = DT_UINT64,  [NPY_LONGLONG] = DT_INT64, [NPY_ULONGLONG] = DT_UINT64, [NPY_HALF] = DT_FLOAT16,
+        [NPY_FLOAT] = DT_FLOAT32, [NPY_DOUBLE] = DT_FLOAT64, [NPY_CFLOAT] = DT_COMPLEX64, [NPY_CDOUBLE] = DT_COMPLEX128,
+        [NPY_OBJECT] = DT_STRING, [NPY_STRING] = DT_STRING,  [NPY_UNICODE] = DT_STRING};
     if (descr->type_num >= 0 && descr->type_num < NPY_NTYPES_LEGACY) return by_number[descr->type_num];
     if (descr->type_num == NPY_VSTRING) return DT_STRING;
     return strcmp(descr->typeobj->tp_name, "ml_dtypes.bfloat16") == 0 ? DT_BFLOAT16 : DT_INVALID;

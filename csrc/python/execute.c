@@ -41,8 +41,9 @@ static PyObject *describe_attr(const OpDef *op, int i) {
     const AttrSpec *spec = &op->schema->attrs[i];
     PyObject *defaults = attrs_tuple(op, op->schema->defaults);
     if (!defaults) return NULL;
-    PyObject *described = Py_BuildValue("ssNO", spec->name, attr_kind_names[spec->kind], PyBool_FromLong(spec->is_required),
-                                        spec->is_required ? Py_None : PyTuple_GET_ITEM(defaults, i));
+    PyObject *described =
+        Py_BuildValue("ssNO", spec->name, attr_kind_names[spec->kind], PyBool_FromLong(spec->is_required),
+                      spec->is_required ? Py_None : PyTuple_GET_ITEM(defaults, i));
     Py_DECREF(defaults);
     return described;
 }
@@ -117,9 +118,11 @@ static bool check_outputs(const Node *node, const TensorList *given) {
     for (int i = 0; agrees && i < node->n_out; i++) {
         Shape shape;
         shape_copy(&shape, node->out[i]);
-        agrees = given->items[i]->dtype == node->out[i]->dtype && merge_shape(&shape, given->items[i]->rank, given->items[i]->dims);
+        agrees = given->items[i]->dtype == node->out[i]->dtype &&
+                 merge_shape(&shape, given->items[i]->rank, given->items[i]->dims);
     }
-    return agrees || raise_error(ERROR_INVALID_ARGUMENT, "these cannot be the outputs of %s for these inputs", node->op->name);
+    return agrees ||
+           raise_error(ERROR_INVALID_ARGUMENT, "these cannot be the outputs of %s for these inputs", node->op->name);
 }
 
 static PyObject *record_operation(PyObject *module, PyObject *args) {

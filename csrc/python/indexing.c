@@ -16,8 +16,10 @@ typedef struct Slicing {
 } Slicing;
 
 static bool refuse_key(PyObject *key) {
-    return raise_error(ERROR_TYPE, "an index must be an integer, a slice, an ellipsis, None or a scalar integer tensor, "
-                       "but is %.80R; for lists of indices use gather", key);
+    return raise_error(ERROR_TYPE,
+                       "an index must be an integer, a slice, an ellipsis, None or a scalar integer tensor, "
+                       "but is %.80R; for lists of indices use gather",
+                       key);
 }
 
 static bool read_bound(Slicing *s, int bound, PyObject *value) {
@@ -86,7 +88,8 @@ static bool parse_slicing(Slicing *s, PyObject *key, Tensor *vectors[N_BOUNDS]) 
 
 static bool is_mask(PyObject *key) {
     if (PyLong_CheckExact(key) || PySlice_Check(key) || PyTuple_CheckExact(key)) return false;
-    return PyBool_Check(key) || operand_dtype(key) == DT_BOOL || (PyArray_Check(key) && PyArray_ISBOOL((PyArrayObject *)key));
+    return PyBool_Check(key) || operand_dtype(key) == DT_BOOL ||
+           (PyArray_Check(key) && PyArray_ISBOOL((PyArrayObject *)key));
 }
 
 PyObject *get_item(PyObject *self, PyObject *key) {
@@ -107,9 +110,9 @@ PyObject *get_item(PyObject *self, PyObject *key) {
 static PyObject *slice_arguments(PyObject *module, PyObject *key) {
     Slicing s;
     Tensor *vectors[N_BOUNDS];
-    PyObject *result = parse_slicing(&s, key, vectors)
-                           ? Py_BuildValue("NN", share_tensors(vectors, N_BOUNDS), attrs_tuple(OP(StridedSlice), s.masks))
-                           : NULL;
+    PyObject *result = parse_slicing(&s, key, vectors) ? Py_BuildValue("NN", share_tensors(vectors, N_BOUNDS),
+                                                                       attrs_tuple(OP(StridedSlice), s.masks))
+                                                       : NULL;
     scope_close(&s.scope);
     return result;
 }

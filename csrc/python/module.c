@@ -4,18 +4,25 @@
 #include "base/pool.h"
 #include "python/arrays.h"
 
-static _Thread_local bool has_released_gil;
+// Set while this thread has let go of the GIL.
+static _Thread_local PyThreadState *saved_state;
 
-static void *release_gil(void) {
-    if (has_released_gil) return NULL;
-    has_released_gil = true;
-    return PyEval_SaveThread();
-}
+static void *release_gil(void) { return saved_state ? NULL : (saved_state = PyEval_SaveThread()); }
 
 static void reclaim_gil(void *state) {
     if (!state) return;
     PyEval_RestoreThread(state);
-    has_released_gil = false;
+    saved_state = NULL;
+}
+
+void *enter_python(void) {
+    void *state = saved_state;
+    reclaim_gil(state);
+    return state;
+}
+
+void leave_python(void *state) {
+    if (state) release_gil();
 }
 
 static PyObject *get_pool_size(PyObject *module, PyObject *unused) { return PyLong_FromLong(pool_size()); }
@@ -52,13 +59,15 @@ static bool fill_module(PyObject *module) {
         if (PyModule_AddFunctions(module, *table) < 0) return false;
     }
     return load_dtypes() && add_tensor_type(module) && add_variable_type(module) && add_ops(module) &&
-           add_recorder_types(module) && add_callback_type(module) && add_graph_type(module);
+           add_recorder_types(module) && add_callback_type(module) && add_mode_switches(module) &&
+           add_graph_type(module);
 }
 
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfcompat._core", NULL, -1, setting_functions};
     if (PyArray_ImportNumPyAPI() < 0) return NULL;
-    if (!isa_select(getenv("TFCOMPAT_ISA"))) return PyErr_Format(PyExc_ImportError, "TFCOMPAT_ISA: %s", thread_status()->message);
+    if (!isa_select(getenv("TFCOMPAT_ISA")))
+        return PyErr_Format(PyExc_ImportError, "TFCOMPAT_ISA: %s", thread_status()->message);
     if (!registry_initialize()) return PyErr_Format(PyExc_ImportError, "%s", thread_status()->message);
     long_work = (LongWorkHooks){release_gil, reclaim_gil};
     PyObject *module = PyModule_Create(&definition);

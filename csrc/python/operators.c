@@ -6,7 +6,7 @@ static PyObject *call_binary(const OpDef *op, PyObject *x, PyObject *y) { return
 #define BINARY_OPERATOR(function, Name) \
     static PyObject *function(PyObject *x, PyObject *y) { return call_binary(OP(Name), x, y); }
 
-BINARY_OPERATOR(add, AddV2)
+BINARY_OPERATOR(plus, AddV2)
 BINARY_OPERATOR(subtract, Sub)
 BINARY_OPERATOR(multiply, Mul)
 BINARY_OPERATOR(true_divide, TrueDiv)
@@ -16,8 +16,8 @@ BINARY_OPERATOR(matrix_multiply, BatchMatMulV2)
 
 static bool is_logical(PyObject *x, PyObject *y) { return operand_dtype(x) == DT_BOOL || operand_dtype(y) == DT_BOOL; }
 
-#define BIT_OPERATOR(function, OnBools, OnIntegers)                                 \
-    static PyObject *function(PyObject *x, PyObject *y) {                           \
+#define BIT_OPERATOR(function, OnBools, OnIntegers)                                \
+    static PyObject *function(PyObject *x, PyObject *y) {                          \
         return call_binary(is_logical(x, y) ? OP(OnBools) : OP(OnIntegers), x, y); \
     }
 
@@ -62,8 +62,10 @@ static int truth(PyObject *self) {
     if (!tensor) return -1;
     PyObject *element = tensor->count == 0   ? Py_NewRef(Py_False)
                         : tensor->count == 1 ? first_element(tensor)
-                                             : raise_error(ERROR_VALUE, "a tensor of shape %s has no single truth value; "
-                                                           "use reduce_any or reduce_all", SHAPE_TEXT(tensor));
+                                             : raise_error(ERROR_VALUE,
+                                                           "a tensor of shape %s has no single truth value; "
+                                                           "use reduce_any or reduce_all",
+                                                           SHAPE_TEXT(tensor));
     const int is_true = element ? PyObject_IsTrue(element) : -1;
     Py_XDECREF(element);
     tensor_release(tensor);
@@ -75,8 +77,8 @@ static PyObject *as_number(PyObject *self, DTypeSet allowed, PyObject *(*convert
     if (!tensor) return NULL;
     PyObject *element = tensor->rank == 0 && dtype_in(tensor->dtype, allowed)
                             ? first_element(tensor)
-                            : raise_error(ERROR_TYPE, "a tensor of shape %s and dtype %s cannot be %s", SHAPE_TEXT(tensor),
-                                          dtype_name(tensor->dtype), kind);
+                            : raise_error(ERROR_TYPE, "a tensor of shape %s and dtype %s cannot be %s",
+                                          SHAPE_TEXT(tensor), dtype_name(tensor->dtype), kind);
     PyObject *number = element ? convert(element) : NULL;
     Py_XDECREF(element);
     tensor_release(tensor);
@@ -88,13 +90,14 @@ static PyObject *as_float(PyObject *self) { return as_number(self, ALL_TYPES, Py
 static PyObject *as_index(PyObject *self) { return as_number(self, INTEGER_TYPES, PyNumber_Long, "an index"); }
 
 static Py_hash_t refuse_hash(PyObject *self) {
-    PyErr_SetString(PyExc_TypeError, "tensors and variables are unhashable, since == is elementwise; use .ref() as a key");
+    PyErr_SetString(PyExc_TypeError,
+                    "tensors and variables are unhashable, since == is elementwise; use .ref() as a key");
     return -1;
 }
 
 PyTypeObject *new_operand_type(PyObject *module, PyType_Spec *spec) {
     PyType_Slot slots[64] = {
-        {Py_nb_add, (void *)add},
+        {Py_nb_add, (void *)plus},
         {Py_nb_subtract, (void *)subtract},
         {Py_nb_multiply, (void *)multiply},
         {Py_nb_true_divide, (void *)true_divide},

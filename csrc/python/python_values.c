@@ -27,9 +27,10 @@ static bool refuse(const Writer *w, PyObject *leaf, const char *reason) {
 }
 
 static bool refuse_uneven(const Writer *w, int depth) {
-    return raise_error(ERROR_INVALID_SHAPE,
-                       "the nested lists are not rectangular: the first items give shape %s, but one at depth %d differs",
-                       SHAPE_TEXT(&w->shape), depth);
+    return raise_error(
+        ERROR_INVALID_SHAPE,
+        "the nested lists are not rectangular: the first items give shape %s, but one at depth %d differs",
+        SHAPE_TEXT(&w->shape), depth);
 }
 
 // The dtype that a leaf of dtype `own` suggests when it comes first in a list.
@@ -125,7 +126,8 @@ static bool block_fits(Writer *w, const Tensor *block, PyObject *leaf) {
     int64_t values[PIECE];
     for (int64_t start = 0; start < block->count; start += PIECE) {
         const int64_t count = min_i64(PIECE, block->count - start);
-        cast_elements(DT_INT64, values, block->dtype, (char *)block->data + (size_t)start * dtype_size(block->dtype), count);
+        cast_elements(DT_INT64, values, block->dtype, (char *)block->data + (size_t)start * dtype_size(block->dtype),
+                      count);
         for (int64_t i = 0; i < count; i++) {
             if (!fits(w, (uint64_t)values[i], values[i] < 0 && block->dtype != DT_UINT64, leaf)) return false;
         }

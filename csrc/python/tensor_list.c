@@ -19,6 +19,9 @@ bool tensor_list_parse(TensorList *list, PyObject *sequence, bool allows_none) {
         PyObject *item = PySequence_Fast_GET_ITEM(sequence, i);
         if (is_tensor(item)) {
             list->items[i] = tensor_retain(tensor_of(item));
+        } else if (is_variable(item)) {
+            if (!variable_handle(item)) return false;
+            list->items[i] = tensor_retain(variable_handle(item));
         } else if (item != Py_None || !allows_none) {
             return raise_error(ERROR_TYPE, "expected a tensor at position %zd, but got %.80R", i, item);
         }

@@ -13,8 +13,9 @@ static size_t n_spare_objects;
 
 PyObject *wrap_tensor(Tensor *tensor) {
     if (!tensor) return NULL;
-    PyTensor *self = n_spare_objects ? (PyTensor *)PyObject_Init((PyObject *)spare_objects[--n_spare_objects], tensor_type)
-                                     : PyObject_GC_New(PyTensor, tensor_type);
+    PyTensor *self = n_spare_objects
+                         ? (PyTensor *)PyObject_Init((PyObject *)spare_objects[--n_spare_objects], tensor_type)
+                         : PyObject_GC_New(PyTensor, tensor_type);
     if (!self) {
         tensor_release(tensor);
         return NULL;
@@ -67,6 +68,20 @@ PyObject *dims_tuple(int rank, const int64_t *dims) {
     return tuple;
 }
 
+bool parse_dims(PyObject *dims, Shape *shape) {
+    shape->rank = UNKNOWN;
+    if (dims == Py_None) return true;
+    if (!PyTuple_Check(dims) || PyTuple_GET_SIZE(dims) > MAX_RANK) {
+        return raise_error(ERROR_INVALID_SHAPE, "%.200R is not a shape of at most %d axes", dims, MAX_RANK);
+    }
+    for (shape->rank = 0; shape->rank < PyTuple_GET_SIZE(dims); shape->rank++) {
+        PyObject *size = PyTuple_GET_ITEM(dims, shape->rank);
+        shape->dims[shape->rank] = size == Py_None ? UNKNOWN : PyLong_AsLongLong(size);
+        if (PyErr_Occurred()) return false;
+    }
+    return true;
+}
+
 PyObject *first_element(const Tensor *tensor) {
     if (tensor->dtype == DT_STRING) {
         const String *string = *(String **)tensor->data;
@@ -89,7 +104,9 @@ PyObject *first_element(const Tensor *tensor) {
 }
 
 static PyObject *get_dtype(PyObject *self, void *unused) { return Py_NewRef(dtype_objects[tensor_of(self)->dtype]); }
-static PyObject *get_dims(PyObject *self, void *unused) { return dims_tuple(tensor_of(self)->rank, tensor_of(self)->dims); }
+static PyObject *get_dims(PyObject *self, void *unused) {
+    return dims_tuple(tensor_of(self)->rank, tensor_of(self)->dims);
+}
 
 static PyObject *get_ndim(PyObject *self, void *unused) {
     return tensor_of(self)->rank == UNKNOWN ? Py_NewRef(Py_None) : PyLong_FromLong(tensor_of(self)->rank);
@@ -103,8 +120,12 @@ static PyObject *get_shape(PyObject *self, void *unused) {
     return shape;
 }
 
-static PyObject *get_is_symbolic(PyObject *self, void *unused) { return PyBool_FromLong(tensor_is_symbolic(tensor_of(self))); }
-static PyObject *get_id(PyObject *self, void *unused) { return PyLong_FromUnsignedLongLong(tensor_id(tensor_of(self))); }
+static PyObject *get_is_symbolic(PyObject *self, void *unused) {
+    return PyBool_FromLong(tensor_is_symbolic(tensor_of(self)));
+}
+static PyObject *get_id(PyObject *self, void *unused) {
+    return PyLong_FromUnsignedLongLong(tensor_id(tensor_of(self)));
+}
 
 static Py_ssize_t tensor_length(PyObject *self) {
     const Tensor *tensor = tensor_of(self);
@@ -136,10 +157,10 @@ static PyGetSetDef properties[] = {{"dtype", get_dtype, NULL, "The type of the e
                                    {"__dict__", get_attributes},
                                    {NULL}};
 
-static PyMethodDef methods[] = {
-    METHOD("numpy", tensor_numpy, METH_NOARGS, "numpy($self)\n--\n\nReturns a copy as an array, or as a scalar at rank 0."),
-    METHOD("__array__", tensor_array, METH_VARARGS | METH_KEYWORDS, NULL),
-    {NULL}};
+static PyMethodDef methods[] = {METHOD("numpy", tensor_numpy, METH_NOARGS,
+                                       "numpy($self)\n--\n\nReturns a copy as an array, or as a scalar at rank 0."),
+                                METHOD("__array__", tensor_array, METH_VARARGS | METH_KEYWORDS, NULL),
+                                {NULL}};
 
 static PyMemberDef members[] = {{"__dictoffset__", T_PYSSIZET, offsetof(PyTensor, attributes), READONLY},
                                 {"__weaklistoffset__", T_PYSSIZET, offsetof(PyTensor, weak_references), READONLY},

@@ -1,10 +1,13 @@
 """The C extension."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from tfcompat._dtypes import DType
 from tfcompat._tensor_shape import TensorShape
+
+_Self = TypeVar("_Self")
+_Dims = tuple[int | None, ...] | None
 
 class _Ops:
     """One function for each op. It takes the inputs, the attributes and a name, all by position.
@@ -18,20 +21,10 @@ class _Ops:
 
 ops: _Ops
 
-class Tensor:
+class _Operand:
     @property
     def dtype(self) -> DType: ...
-    @property
-    def shape(self) -> TensorShape: ...
-    @property
-    def ndim(self) -> Any: ...
-    @property
-    def _dims(self) -> Any:
-        """The shape as a tuple, with None for what is unknown."""
-    def numpy(self) -> Any: ...
     def __getattr__(self, name: str) -> Any: ...
-    def __len__(self) -> int: ...
-    def __iter__(self) -> Iterator[Tensor]: ...
     def __getitem__(self, key: Any) -> Tensor: ...
     def __bool__(self) -> bool: ...
     def __int__(self) -> int: ...
@@ -69,6 +62,136 @@ class Tensor:
     def __eq__(self, other: Any) -> Any: ...
     def __ne__(self, other: Any) -> Any: ...
 
+class Tensor(_Operand):
+    @property
+    def shape(self) -> TensorShape: ...
+    @property
+    def ndim(self) -> Any: ...
+    @property
+    def _dims(self) -> Any:
+        """The shape as a tuple, with None for what is unknown."""
+    def numpy(self) -> Any: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Tensor]: ...
+    @property
+    def _is_symbolic(self) -> bool: ...
+    @property
+    def _id(self) -> int:
+        """What tapes and graphs know it by. Several Python objects may stand for one tensor."""
+
+class Variable(_Operand):
+    @property
+    def handle(self) -> Tensor:
+        """Getting it tells the active tapes and graphs that the variable is used."""
+    @property
+    def trainable(self) -> bool: ...
+    def _initialize(self, value: Tensor, dims: _Dims, is_trainable: bool, /) -> None: ...
+    def _assign(self, value: Any, /) -> None: ...
+    def _assign_add(self, value: Any, /) -> None: ...
+    def _assign_sub(self, value: Any, /) -> None: ...
+
+class Callback:
+    """An `object` attribute that calls `function(list of tensors)` for a list of tensors."""
+
+    def __init__(self, function: Callable[[list[Any]], Sequence[Any]], /) -> None: ...
+
+class _Context:
+    def __enter__(self: _Self) -> _Self: ...
+    def __exit__(self, *exception: object) -> None: ...
+
+class Unrecorded(_Context):
+    """A context that hides ops from the active tapes and accumulators."""
+
+class Untraced(_Context):
+    """A context in which ops run eagerly, under the tapes that were active before tracing began."""
+
+class _Holder(_Context):
+    @property
+    def _variables(self) -> list[Any]:
+        """The variables that were used while it was active."""
+
+class Tape(_Holder):
+    @property
+    def _is_recording(self) -> bool: ...
+    @property
+    def _is_spent(self) -> bool: ...
+    def _ignore_variables(self) -> None: ...
+    def _ignore_ops(self) -> None: ...
+    def _watch(self, value: Tensor | Variable, /) -> None: ...
+    def _reset(self) -> None: ...
+    def _gradient(
+        self, targets: Sequence[Any], sources: Sequence[Any], weights: Sequence[Any] | None, keeps_record: bool, /
+    ) -> list[Any]: ...
+
+class Accumulator(_Holder):
+    def _set_tangent(self, primal: Tensor, tangent: Tensor, /) -> None: ...
+    def _tangent(self, primal: Tensor, /) -> Tensor | None: ...
+
+class Graph(_Holder):
+    """A trace. Inside `with graph:`, which may be entered again later, ops are added to it instead of being run.
+
+    A tensor from outside is captured on first use. Lists of results may hold None. It can be subclassed.
+    """
+
+    @property
+    def inputs(self) -> list[Tensor]:
+        """The arguments, without the captures."""
+    @property
+    def outputs(self) -> list[Any]: ...
+    @property
+    def captures(self) -> list[tuple[Tensor, Tensor]]:
+        """The outer and the inner tensor of each, in order of first use."""
+    def add_input(self, dtype: Any, dims: _Dims, /) -> Tensor: ...
+    def capture(self, tensor: Tensor, /) -> Tensor: ...
+    def set_outputs(self, outputs: Sequence[Tensor | None], /) -> None: ...
+    def nodes(self, start: int = 0, /) -> list[tuple[str, list[Tensor], tuple[Any, ...], list[Tensor]]]:
+        """The op, inputs, attributes and outputs of each node from `start` on."""
+    def clear(self) -> None:
+        """Makes it a new, empty graph."""
+    def run(self, arguments: Sequence[Tensor | Variable], /) -> list[Any]:
+        """Calls the graph: optimised and without the GIL, or op by op while tracing or under a recorder."""
+    def inline(self, arguments: Sequence[Any], captures: Sequence[Tensor] | None = None, /) -> list[Any]:
+        """Applies the ops that matter one by one, with other values for the captures if those are given."""
+    def evaluate(self, tensors: Sequence[Tensor], arguments: Sequence[Tensor | None], /) -> list[Any]:
+        """Applies only the ops that some of its tensors depend on. ValueError if that takes an argument that is None."""
+    def vectorize(self, arguments: Sequence[Tensor], size: Tensor, /) -> list[Any]:
+        """The results for each of `size` (int64) rows of the arguments, stacked."""
+    def gradients(
+        self, targets: Sequence[Any], sources: Sequence[Any], weights: Sequence[Any] | None, stops: Sequence[Any], /
+    ) -> list[Any]:
+        """Adds the backward pass for its nodes so far, while it is being traced."""
+    def optimized(self) -> Graph:
+        """The graph after the passes."""
+    def profile(self, arguments: Sequence[Tensor | Variable], /) -> list[float]:
+        """Runs it once, and returns the seconds that each node of `optimized()` took."""
+
+def current_graph() -> Graph | None:
+    """The innermost graph being traced that has a Python object."""
+
+def branch(index: Tensor, branches: Sequence[Graph], /) -> list[Tensor]:
+    """Applies a Case op to graphs that have no arguments, and whose results agree in number and dtypes.
+
+    `index` is an integer or bool scalar. Out of range it picks the last.
+    """
+
+def loop(condition: Tensor, variables: Sequence[Tensor], body: Graph, /) -> list[Tensor]:
+    """Applies a While op. `body` takes the variables, and returns the next condition and then their next values.
+
+    The shapes of its arguments are the invariants, which the first and the next values must be known to fit.
+    """
+
+def is_operand_list(value: Any, /) -> bool:
+    """Whether it is a plain list or tuple of nothing but tensors and variables."""
+
+def constant(value: Any, dtype: Any = None, /) -> Tensor: ...
+def slice_arguments(key: Any, /) -> tuple[list[Tensor], tuple[int, ...]]: ...
+def to_dlpack(tensor: Tensor, is_versioned: bool, is_shared: bool, /) -> Any: ...
+def from_dlpack(capsule: Any, /) -> Tensor: ...
+def executing_eagerly() -> bool: ...
+def op_schemas() -> dict[str, Any]: ...
+def execute(op_name: str, inputs: Sequence[Tensor], attrs: tuple[Any, ...], /) -> list[Tensor]: ...
+def record_operation(op_name: str, inputs: Sequence[Tensor], attrs: tuple[Any, ...], outputs: Any, /) -> None: ...
+def set_op_observer(observer: Callable[..., Any] | None, /) -> None: ...
 def convert(value: Any, dtype: Any = None, dtype_hint: Any = None, /) -> Tensor:
     """`convert_to_tensor`."""
 

@@ -1,0 +1,51 @@
+// Ops that call back into Python.
+#include "core/callback.h"
+#include "core/gradient.h"
+#include "core/shape_rule.h"
+
+static Callback *callback_in(const Attr *attrs) { return (Callback *)attrs[0].object; }
+
+// The inputs are `n` results, the `n_arguments` that they were computed from, and what else the gradient reads.
+static bool custom_gradient_shape(Call *c) {
+    if (c->attrs[2].i < 0 || c->attrs[2].i > c->n_in - c->n_out)
+        return fail(ERROR_INVALID_ARGUMENT, "inputs are missing");
+    for (int i = 0; i < c->n_out; i++) {
+        Tensor *result = c->in[i];
+        if (!c->is_symbolic) c->out[i] = tensor_view(result, result->rank, result->dims, 0);
+        if (c->is_symbolic ? !set_output_like(c, i, result->dtype, result) : !c->out[i]) return false;
+    }
+    return true;
+}
+
+static void give_custom(Scope *s, const Backward *b, int input, Tensor *gradient) {
+    Tensor *x = b->in[input];
+    if (x->dtype == DT_RESOURCE) {
+        give(s, b, input, gradient);
+    } else if (gradient->dtype == x->dtype) {
+        give(s, b, input, may_have_shape(gradient, x->rank, x->dims) ? gradient : broadcast_like(s, gradient, x));
+    } else {
+        scope_fail(s, ERROR_INVALID_DTYPE, "a custom gradient of dtype %s was returned for an argument of dtype %s",
+                   dtype_name(gradient->dtype), dtype_name(x->dtype));
+    }
+}
+
+// The callback takes the results' gradients and the further inputs, and returns the arguments' gradients.
+static void custom_gradient(Scope *s, const Backward *b) {
+    const int n_arguments = (int)b->attrs[2].i, n_given = b->n_in - n_arguments;
+    bool is_wanted = false;
+    for (int i = 0; i < n_arguments; i++) is_wanted |= wants(b, b->n_out + i);
+    Tensor **given = SCOPE_ARRAY(s, Tensor *, n_given), **returned = SCOPE_ARRAY(s, Tensor *, n_arguments);
+    if (!is_wanted) return;
+    for (int i = 0; !s->has_failed && i < n_given; i++)
+        given[i] = i < b->n_out ? grad_or_zeros(s, b, i) : b->in[i + n_arguments];
+    Callback *callback = callback_in(b->attrs);
+    s->has_failed = s->has_failed || !callback->call(callback, given, n_given, returned, n_arguments);
+    for (int i = 0; returned && i < n_arguments; i++) {
+        if (returned[i] && scope_own(s, returned[i]) && wants(b, b->n_out + i))
+            give_custom(s, b, b->n_out + i, returned[i]);
+    }
+}
+
+DEFINE_OP(CustomGradient, .signature = "inputs: N*any; gradient: object, n: int, n_arguments: int -> outputs: n*",
+          .flags = OP_INTERNAL | OP_CALLS_BACK | OP_FORWARDS_INPUTS, .shape = custom_gradient_shape,
+          .gradient = custom_gradient, .needs = {NEEDS_IN(0)});

@@ -1,0 +1,138 @@
+"""TensorFlow 2's numerical API as a small, fast C extension, with NumPy arrays in and out."""
+
+from tfcompat import autodiff, bitwise, compat, config, dtypes, errors, experimental, linalg, math, nest, nn, raw_ops
+from tfcompat._api.control_flow import case, cond, switch_case, tuple, while_loop
+from tfcompat._api.conversion import constant, convert_to_tensor, ensure_shape, executing_eagerly, identity, is_tensor
+from tfcompat._api.creation import (
+    eye,
+    fill,
+    one_hot,
+    ones,
+    ones_like,
+    range,
+    rank,
+    shape,
+    shape_n,
+    size,
+    zeros,
+    zeros_like,
+)
+from tfcompat._api.custom_gradients import custom_gradient, recompute_grad
+from tfcompat._api.elementwise import (
+    abs,
+    add,
+    add_n,
+    cast,
+    complex,
+    cos,
+    divide,
+    equal,
+    exp,
+    floor,
+    greater,
+    greater_equal,
+    less,
+    less_equal,
+    logical_and,
+    logical_not,
+    logical_or,
+    maximum,
+    minimum,
+    multiply,
+    negative,
+    not_equal,
+    pow,
+    realdiv,
+    scalar_mul,
+    sigmoid,
+    sign,
+    sin,
+    sqrt,
+    square,
+    subtract,
+    tanh,
+    truediv,
+)
+from tfcompat._api.indexing import (
+    boolean_mask,
+    gather,
+    gather_nd,
+    scatter_nd,
+    tensor_scatter_nd_add,
+    tensor_scatter_nd_max,
+    tensor_scatter_nd_min,
+    tensor_scatter_nd_sub,
+    tensor_scatter_nd_update,
+    where,
+)
+from tfcompat._api.linalg import matmul
+from tfcompat._api.movement import (
+    batch_to_space,
+    broadcast_to,
+    concat,
+    pad,
+    required_space_to_batch_paddings,
+    reverse,
+    reverse_sequence,
+    slice,
+    space_to_batch,
+    space_to_batch_nd,
+    split,
+    stack,
+    strided_slice,
+    tile,
+    transpose,
+    unstack,
+)
+from tfcompat._api.reductions import (
+    argmax,
+    argmin,
+    cumsum,
+    norm,
+    reduce_all,
+    reduce_any,
+    reduce_logsumexp,
+    reduce_max,
+    reduce_mean,
+    reduce_min,
+    reduce_prod,
+    reduce_sum,
+)
+from tfcompat._api.reshaping import expand_dims, reshape, squeeze, stop_gradient
+from tfcompat._core import Tensor
+from tfcompat._device import DeviceSpec, device
+from tfcompat._dtypes import (
+    DType,
+    as_dtype,
+    bfloat16,
+    bool,
+    complex64,
+    complex128,
+    double,
+    float16,
+    float32,
+    float64,
+    half,
+    int8,
+    int16,
+    int32,
+    int64,
+    resource,
+    string,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+    variant,
+)
+from tfcompat._indexed_slices import IndexedSlices
+from tfcompat._module import Module
+from tfcompat._name_scope import get_current_name_scope, name_scope
+from tfcompat._tape import GradientTape, UnconnectedGradients
+from tfcompat._tensor_array import TensorArray
+from tfcompat._tensor_shape import TensorShape
+from tfcompat._variables import Variable, VariableAggregation, VariableSynchronization
+
+__version__ = "0.1.0"
+
+newaxis = None

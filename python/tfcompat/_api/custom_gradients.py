@@ -1,0 +1,158 @@
+"""Functions that bring their own gradient."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from _thread import _local
+from collections.abc import Callable
+from typing import Any
+
+from tfcompat import _core, nest
+from tfcompat._core import Callback, Graph, Tensor, Variable, convert, ops
+from tfcompat._tape import GradientTape
+
+_Backward = Callable[[list[Tensor]], list[Tensor | None]]
+
+# A gradient may call the function that it belongs to. While tracing, that is followed to this order.
+_MAX_TRACED_ORDER = 4
+
+
+class _ThreadState(_local):
+    traced_order = 0
+
+
+_state = _ThreadState()
+
+
+def _takes_variables(function: Callable[..., Any]) -> bool:
+    parameters = inspect.signature(function).parameters.values()
+    return any(each.name == "variables" or each.kind is each.VAR_KEYWORD for each in parameters)
+
+
+def _raising(error: Exception) -> _Backward:
+    def backward(gradients: list[Tensor]) -> list[Tensor | None]:
+        raise error
+
+    return backward
+
+
+def _traced(backward: _Backward, results: list[Tensor]) -> tuple[_Backward, list[Tensor]]:
+    """`backward` as a function of the gradients and then of the tensors that it reads, which are returned too.
+
+    A graph may be differentiated after it was copied into another, so its gradients cannot rely on Python closures.
+    """
+    if _state.traced_order == _MAX_TRACED_ORDER:
+        message = f"custom_gradient: a traced gradient that calls its own function stops at order {_MAX_TRACED_ORDER}"
+        return _raising(NotImplementedError(message)), []
+    _state.traced_order += 1
+    try:
+        with Graph() as graph:
+            graph.set_outputs(backward([graph.add_input(result.dtype, result._dims) for result in results]))
+    except Exception as error:  # It matters only to a caller who asks for the gradient.
+        return _raising(error), []
+    finally:
+        _state.traced_order -= 1
+    count = len(results)
+    return lambda given: graph.inline(given[:count], given[count:]), [outer for outer, _ in graph.captures]
+
+
+def attach_gradient(results: list[Tensor], arguments: list[Tensor], backward: _Backward) -> list[Tensor]:
+    """Returns the results as tensors whose gradients `backward` turns into those of the arguments."""
+    also_read: list[Tensor] = []
+    if not _core.executing_eagerly():
+        backward, also_read = _traced(backward, results)
+    return ops.CustomGradient([*results, *arguments, *also_read], Callback(backward), len(results), len(arguments))
+
+
+def _variables_used(function: Callable[[], Any], args: Any) -> tuple[Any, list[Any]]:
+    """Calls `function`, and also returns the trainable variables that it used, apart from those among `args`."""
+    watcher = GradientTape()
+    watcher._ignore_ops()
+    with watcher:
+        result = function()
+    given = set(map(id, nest.flatten(args)))
+    return result, [variable for variable in watcher.watched_variables() if id(variable) not in given]
+
+
+def _as_argument(value: Any) -> Tensor:
+    """What a gradient is attached to. Arguments that are not tensors get none, so any constant stands in."""
+    if isinstance(value, Variable):
+        return value.handle
+    return value if isinstance(value, Tensor) else convert(0)
+
+
+def _call_with_custom_gradient(f: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    (result, grad_fn), variables = _variables_used(lambda: f(*args, **kwargs), (args, list(kwargs.values())))
+    if variables and not _takes_variables(grad_fn):
+        names = [variable.name for variable in variables]
+        raise TypeError(f"custom_gradient: the function uses {names}, so its gradient needs a `variables` parameter")
+    arguments = [_as_argument(each) for each in nest.flatten(args)]
+    count = len(arguments)
+
+    def backward(gradients: list[Tensor]) -> list[Tensor | None]:
+        returned, of_variables = grad_fn(*gradients, variables=variables) if variables else (grad_fn(*gradients), [])
+        returned = nest.flatten(returned)
+        if len(returned) != count or len(of_variables) != len(variables):
+            raise ValueError(
+                f"custom_gradient: got {len(returned)} gradients for {count} arguments, "
+                f"and {len(of_variables)} for {len(variables)} variables"
+            )
+        dtypes = [None if each.dtype.name == "resource" else each.dtype for each in arguments]
+        dtypes += [variable.dtype for variable in variables]
+        pairs = zip([*returned, *of_variables], dtypes, strict=True)
+        return [None if gradient is None else convert(gradient, None, dtype) for gradient, dtype in pairs]
+
+    results = [convert(each) for each in nest.flatten(result, expand_composites=True)]
+    results = attach_gradient(results, [*arguments, *map(_as_argument, variables)], backward)
+    return nest.pack_sequence_as(result, results, expand_composites=True)
+
+
+def custom_gradient(f: Callable[..., Any] | None = None) -> Any:
+    """Decorates a function that returns `(result, grad_fn)`, so that it returns `result` with that gradient.
+
+    `grad_fn` takes the gradient of each result and returns that of each positional argument. If the function uses
+    variables, `grad_fn` also takes them as `variables`, and returns `(argument_gradients, variable_gradients)`.
+    """
+    if f is None:
+        return custom_gradient
+
+    @functools.wraps(f)
+    def _decorated(*args: Any, **kwargs: Any) -> Any:
+        if args and _is_method_of(args[0], _decorated):
+            return _call_with_custom_gradient(functools.partial(f, args[0]), args[1:], kwargs)
+        return _call_with_custom_gradient(f, args, kwargs)
+
+    return _decorated
+
+
+def _is_method_of(instance: Any, function: Callable[..., Any]) -> bool:
+    """Whether `instance` is the `self` of a decorated method, which gets no gradient."""
+    return any(vars(cls).get(function.__name__) is function for cls in type(instance).__mro__)
+
+
+def recompute_grad(f: Callable[..., Any]) -> Callable[..., Any]:
+    """Returns a function like `f` that keeps nothing for its gradient but its arguments, and runs `f` again for it."""
+
+    def _with_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Callable[..., Any]]:
+        with _core.Unrecorded():
+            result, used = _variables_used(lambda: f(*args, **kwargs), args)
+        for variable in used:
+            _as_argument(variable)  # Announces it to the tapes that were set aside.
+
+        def backward(*gradients: Tensor, variables: list[Any] | None = None) -> Any:
+            copies = nest.map_structure(lambda each: ops.Identity(each) if type(each) is Tensor else each, args)
+            sources = [each if isinstance(each, (Tensor, Variable)) else None for each in nest.flatten(copies)]
+            with GradientTape() as tape:
+                tape.watch([each for each in sources if each is not None])
+                again = f(*copies, **kwargs)
+            both = tape.gradient(again, (sources, variables or []), list(gradients), "zero")
+            return both if variables else both[0]
+
+        return result, backward
+
+    @functools.wraps(f)
+    def _recomputing(*args: Any, **kwargs: Any) -> Any:
+        return _call_with_custom_gradient(_with_gradient, args, kwargs)
+
+    return _recomputing

@@ -1,0 +1,126 @@
+"""The members of `Tensor` that are not worth writing in C, and those that variables share with it."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tfcompat import _pickling
+from tfcompat._core import Tensor, to_dlpack
+from tfcompat._tensor_shape import TensorShape
+from tfcompat._typing import ShapeLike
+
+CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
+_DLPACK_CPU = (1, 0)
+
+_Members = TypeVar("_Members", bound=type)
+
+
+class Reference:
+    """A hashable stand-in for a tensor or a variable, which compares by identity."""
+
+    __slots__ = ("_wrapped",)
+
+    def __init__(self, wrapped: Any) -> None:
+        self._wrapped = wrapped
+
+    def deref(self) -> Any:
+        """Returns the tensor or variable."""
+        return self._wrapped
+
+    def __hash__(self) -> int:
+        return id(self._wrapped)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and self._wrapped is other._wrapped
+
+    def __repr__(self) -> str:
+        return f"<Reference wrapping {self._wrapped!r}>"
+
+
+def value_text(tensor: Tensor, as_repr: bool) -> str:
+    """The elements as NumPy prints them, starting on a new line if they take several."""
+    if tensor.dtype.name in ("resource", "variant"):
+        return f"<{tensor.dtype.name}>"
+    value = tensor.numpy() if tensor.ndim == 0 else np.asarray(tensor)
+    text = repr(value) if as_repr and not isinstance(value, np.generic) else str(value)
+    return f"\n{text}" if "\n" in text else text
+
+
+class OperandMembers:
+    """What tensors and variables have in common."""
+
+    __slots__ = ()
+    __array_priority__ = 100  # `array + tensor` is then the tensor's to compute.
+
+    @property
+    def device(self) -> str:
+        """The name of the CPU, where all values are."""
+        return CPU
+
+    def get_shape(self: Any) -> TensorShape:
+        """Returns `shape`."""
+        return self.shape
+
+    def ref(self) -> Reference:
+        """Returns a hashable reference, for use as a key."""
+        return Reference(self)
+
+    experimental_ref = ref
+
+    def __complex__(self: Any) -> complex:
+        return complex(self.numpy())
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CPU
+
+
+def add_to_tensor(members: _Members) -> _Members:
+    """Gives `Tensor` the members of a class."""
+    for name, member in vars(members).items():
+        if name not in ("__module__", "__doc__", "__dict__", "__weakref__", "__slots__", "__firstlineno__"):
+            setattr(Tensor, name, member)
+    return members
+
+
+add_to_tensor(OperandMembers)
+
+
+@add_to_tensor
+class _TensorMembers:
+    def set_shape(self: Any, shape: ShapeLike) -> None:
+        """Checks that the tensor fits `shape`."""
+        if not self.shape.is_compatible_with(shape):
+            raise ValueError(f"set_shape: a tensor of shape {self.shape} does not fit shape {TensorShape(shape)}")
+
+    def __repr__(self: Any) -> str:
+        value = "" if self._is_symbolic else f", numpy={value_text(self, as_repr=True)}"
+        return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}{value}>"
+
+    def __str__(self: Any) -> str:
+        if self._is_symbolic:
+            return repr(self)
+        return f"tf.Tensor({value_text(self, as_repr=False)}, shape={self.shape}, dtype={self.dtype.name})"
+
+    def __format__(self: Any, spec: str) -> str:
+        return format(str(self) if self._is_symbolic else self.numpy(), spec)
+
+    def __copy__(self) -> Any:
+        return self
+
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return _pickling.load_tensor, _pickling.tensor_state(self), vars(self) or None
+
+    def __dlpack__(
+        self: Any,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        if stream is not None or dl_device not in (None, _DLPACK_CPU):
+            raise BufferError(f"tensors are on the CPU, not on device {dl_device} with stream {stream}")
+        # Not every consumer honours the read-only flag, so memory is shared only on request.
+        return to_dlpack(self, max_version is not None and max_version[0] >= 1, copy is False)

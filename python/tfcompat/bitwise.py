@@ -1,0 +1,3 @@
+"""Functions of the bits of integers."""
+
+from tfcompat._api.elementwise import bitwise_and, bitwise_or, bitwise_xor, invert
