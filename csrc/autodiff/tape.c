@@ -119,7 +119,7 @@ static bool seed_targets(const Walker *w, const Walk *walk) {
         Tensor *target = walk->targets[i], *weight = walk->weights ? walk->weights[i] : NULL;
         Gradient *total = find_total(w, target, w->n_slots);
         if (!total) continue;
-        if (weight && target->dtype != DT_RESOURCE) {
+        if (weight && !walk->has_exact_weights) {
             if (weight->dtype != target->dtype) {
                 scope_fail(&s, ERROR_INVALID_DTYPE, "a target of dtype %s was given a gradient of dtype %s",
                            dtype_name(target->dtype), dtype_name(weight->dtype));

@@ -35,6 +35,7 @@ typedef struct Walk {
     Tensor *const *stops;  // Tensors to treat as constants.
     size_t n_stops;
     bool is_last;  // Records are freed as soon as they have been used, and the tape must then be cleared.
+    bool has_exact_weights;  // They are known to be like their targets, so they need no check.
 } Walk;
 
 bool tape_walk(Tape *tape, const Walk *walk);

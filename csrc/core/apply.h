@@ -45,6 +45,7 @@ bool record(const Node *node);
 typedef struct LongWorkHooks {
     void *(*begin)(void);
     void (*end)(void *);
+    bool (*check_signals)(void);  // False, with an error recorded, if the user has interrupted the work.
 } LongWorkHooks;
 
 extern LongWorkHooks long_work;

@@ -1,5 +1,6 @@
 #include "core/formula.h"
 
+#include "core/shape_rule.h"
 #include "kernels/cast.h"
 
 static Tensor *new_constant(Scope *s, DType dtype, int rank, int64_t count) {
@@ -61,3 +62,7 @@ static Tensor *take_shape(Scope *s, const OpDef *op, Tensor *x, Tensor *like) {
 Tensor *reshape_like(Scope *s, Tensor *x, Tensor *like) { return take_shape(s, OP(Reshape), x, like); }
 Tensor *broadcast_like(Scope *s, Tensor *x, Tensor *like) { return take_shape(s, OP(BroadcastTo), x, like); }
 Tensor *sum_like(Scope *s, Tensor *x, Tensor *like) { return take_shape(s, OP(SumToShape), x, like); }
+
+Tensor *fitted(Scope *s, Tensor *x, const Tensor *like) {
+    return !x || is_known_to_fit(x, like) ? x : CALL_WITH(s, EnsureShape, ATTRS({.ints = {like->dims, like->rank}}), x);
+}

@@ -24,6 +24,9 @@ Tensor *ones_like(Scope *s, Tensor *like);
 Tensor *reshape_like(Scope *s, Tensor *x, Tensor *like);
 Tensor *broadcast_like(Scope *s, Tensor *x, Tensor *like);
 
+// `x`, checked to fit the static shape of `like`.
+Tensor *fitted(Scope *s, Tensor *x, const Tensor *like);
+
 // Undoes a broadcast: sums `x` down to the shape of `like`.
 Tensor *sum_like(Scope *s, Tensor *x, Tensor *like);
 

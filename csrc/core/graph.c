@@ -4,9 +4,7 @@
 
 #include "base/memory.h"
 #include "core/callback.h"
-
-// Results up to this size are worked out while tracing, since shape rules may want to read them.
-enum { MAX_KNOWN_ELEMENTS = 128 };
+#include "core/known.h"
 
 bool tensor_array_append(TensorArray *array, Tensor *tensor) {
     if (!ARRAY_RESERVE(array->items, array->capacity, array->count + 1)) return false;
@@ -82,11 +80,6 @@ static bool is_visible(const Graph *graph, const Tensor *tensor) {
     return graph || !tensor_is_symbolic(tensor);
 }
 
-static Tensor *known_value(Tensor *tensor) {
-    if (tensor_is_symbolic(tensor)) return tensor->known;
-    return tensor->data ? tensor : NULL;
-}
-
 Tensor *graph_capture(Graph *graph, Tensor *tensor) {
     if (tensor->graph_id == graph->id) return tensor;
     const int64_t earlier = id_map_get(&graph->capture_by_id, tensor_id(tensor));
@@ -105,27 +98,10 @@ Tensor *graph_capture(Graph *graph, Tensor *tensor) {
         tensor_release(capture.inner);
         return NULL;
     }
-    if (known_value(capture.outer)) capture.inner->known = tensor_retain(known_value(capture.outer));
+    Tensor *known = tensor_is_symbolic(tensor) ? tensor->known : known_value(capture.outer);
+    if (known) capture.inner->known = tensor_retain(known);
     graph->captures[graph->n_captures++] = capture;
     return capture.inner;
-}
-
-// Runs a small, pure node whose inputs are known. If that fails, the run of the graph will say so.
-static void work_out_value(const Node *node) {
-    if (node->op->flags & OP_STATEFUL || node->n_out != 1 || node->n_in > MAX_RANK) return;
-    if (!has_known_shape(node->out[0]) || node->out[0]->count > MAX_KNOWN_ELEMENTS) return;
-    Tensor *in[MAX_RANK], *stand_in = NULL;
-    bool is_known = true;
-    for (int i = 0; i < node->n_in && is_known; i++) {
-        const Tensor *input = node->in[i];
-        in[i] = input->known;
-        if (i == 0 && node->op->flags & OP_SHAPE_ONLY && has_known_shape(input)) {
-            in[i] = stand_in = tensor_new_header(STORAGE_NONE, input->dtype, input->rank, input->dims);
-        }
-        is_known = in[i] && (in[i] == stand_in || in[i]->count <= MAX_KNOWN_ELEMENTS);
-    }
-    if (is_known) execute(&(Node){node->op, node->attrs, in, &node->out[0]->known, node->n_in, 1}, 0);
-    tensor_release(stand_in);
 }
 
 bool graph_add(Graph *graph, const Node *node) {

@@ -57,12 +57,23 @@ typedef enum OpFlags {
     OP_CALLS_BACK = 1 << 7,      // Its first attribute is a Callback.
     OP_FORWARDS_INPUTS = 1 << 8,  // Output i is input i, so it matters only to gradients.
     OP_CHECKS = 1 << 9,           // It is there to fail on bad values, so it runs even if nothing reads its result.
+    OP_HAS_GRAPHS = 1 << 10,  // Its first attribute is Subgraphs.
 } OpFlags;
 
 // What a gradient reads besides shapes, which are always there. Positions count a list as one input. Inputs of dtypes
 // that have no gradient (axes, indices, masks) are always kept.
 #define NEEDS_IN(position) (1u << (position))
 #define NEEDS_OUT(position) (1u << (MAX_ARGUMENTS + (position)))
+
+// How an op can be run on blocks of rows, where a row is an index into the first few axes.
+typedef struct Split {
+    int axes;              // The most leading axes that may count as rows.
+    unsigned inputs;       // Those that are cut into blocks. Each block gets the others whole.
+    const OpDef *combine;  // Set if the rows are reduced away: the reduction that joins the blocks' results.
+    bool is_average;       // Each of those results is first weighted by its share of the rows.
+    bool takes_shape;      // Input 1 is the shape of the output.
+    int64_t min_rows;      // Smaller blocks would be slow.
+} Split;
 
 typedef struct Schema Schema;
 
@@ -101,6 +112,10 @@ struct OpDef {
 
     // Optional. Runs the op on a whole batch, or returns false to have it run in a loop. See `core/batch.h`.
     bool (*batch)(Scope *, const Batch *);
+
+    // Optional, and implied for elementwise ops. Lets the op be fused. The call has passed the shape rule with all shapes
+    // known. False if this call cannot be split.
+    bool (*split)(const Call *, Split *);
 
     // Whatever tells this op from the others that share its functions.
     const void *family;

@@ -25,6 +25,12 @@ Tensor *scope_own(Scope *s, Tensor *tensor);
 void *scope_array(Scope *s, size_t bytes);
 #define SCOPE_ARRAY(s, Type, count) ((Type *)scope_array(s, (size_t)(count) * sizeof(Type)))
 
+// Fails the scope if a call that records its own error has failed.
+static inline bool scope_check(Scope *s, bool has_succeeded) {
+    s->has_failed |= !has_succeeded;
+    return !s->has_failed;
+}
+
 // Records an error and fails the scope, unless it has failed already.
 #define scope_fail(s, ...) ((s)->has_failed = (s)->has_failed || !fail(__VA_ARGS__))
 

@@ -37,13 +37,17 @@ bool set_output_view(Call *call, int rank, const int64_t *dims, int64_t offset) 
 
 bool shape_like_input(Call *call) { return set_output_like(call, 0, call->in[0]->dtype, call->in[0]); }
 
-static const void *known_data(const Tensor *tensor) {
-    return tensor_is_symbolic(tensor) && tensor->known ? tensor->known->data : tensor->data;
+static void mark_gaps(DType dtype, Ints *ints) {
+    ints->is_complete = false;
+    for (int i = 0; i < ints->count; i++) {
+        if (ints->values[i] == (dtype == DT_INT32 ? INT32_MIN : UNKNOWN_VALUE + 1)) ints->values[i] = UNKNOWN_VALUE;
+    }
 }
 
 bool known_ints(const Tensor *tensor, Ints *ints) {
     if (tensor->count > MAX_INTS) return false;
-    const void *data = known_data(tensor);
+    if (tensor_is_symbolic(tensor) && tensor->known) tensor = tensor->known;
+    const void *data = tensor->data;
     ints->count = (int)tensor->count;
     ints->is_complete = data || tensor->count == 0;
     if (!data) {
@@ -59,6 +63,7 @@ bool known_ints(const Tensor *tensor, Ints *ints) {
             if (ints->values[i] < 0) ints->values[i] = INT64_MAX;
         }
     }
+    if (tensor->has_gaps) mark_gaps(tensor->dtype, ints);
     return true;
 }
 
@@ -102,9 +107,9 @@ bool read_shape(Call *call, int index, Shape *shape) {
 }
 
 const void *read_value(Call *call, int index) {
-    const void *data = known_data(call->in[index]);
-    call->lacks_a_value |= !data;
-    return data;
+    const Tensor *value = known_value(call->in[index]);
+    call->lacks_a_value |= !value;
+    return value ? value->data : NULL;
 }
 
 bool normalize_axis(int64_t axis, int rank, const Tensor *tensor, int *normalized) {
@@ -121,6 +126,12 @@ bool may_have_shape(const Tensor *tensor, int rank, const int64_t *dims) {
     for (int i = 0; agrees && i < rank; i++)
         agrees = dims[i] == tensor->dims[i] || min_i64(dims[i], tensor->dims[i]) == UNKNOWN;
     return agrees;
+}
+
+bool is_known_to_fit(const Tensor *tensor, const Tensor *like) {
+    bool fits = like->rank == UNKNOWN || like->rank == tensor->rank;
+    for (int i = 0; fits && i < like->rank; i++) fits = like->dims[i] == UNKNOWN || like->dims[i] == tensor->dims[i];
+    return fits;
 }
 
 bool require_rank(const Tensor *tensor, const char *what, int min_rank, int max_rank) {

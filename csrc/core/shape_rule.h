@@ -50,5 +50,8 @@ bool normalize_axis(int64_t axis, int rank, const Tensor *tensor, int *normalize
 // Whether the tensor's shape could be the given one, in which the rank or sizes may be UNKNOWN.
 bool may_have_shape(const Tensor *tensor, int rank, const int64_t *dims);
 
+// Whether all that is known of the shape of `like` is known to hold for `tensor`.
+bool is_known_to_fit(const Tensor *tensor, const Tensor *like);
+
 // Checks that the rank, where it is known, is from `min_rank` to `max_rank`.
 bool require_rank(const Tensor *tensor, const char *what, int min_rank, int max_rank);

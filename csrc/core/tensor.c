@@ -49,6 +49,7 @@ static inline Tensor *allocate(Storage storage, DType dtype, int rank, const int
     tensor->dtype = (uint8_t)dtype;
     tensor->storage = (uint8_t)storage;
     tensor->rank = (int8_t)rank;
+    tensor->has_gaps = false;
     tensor->count = count;
     tensor->data = storage == STORAGE_INLINE ? (char *)tensor + header_bytes(rank) : NULL;
     tensor->base = NULL;

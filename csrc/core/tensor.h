@@ -19,6 +19,7 @@ typedef struct Tensor {
     uint8_t dtype;
     uint8_t storage;
     int8_t rank;
+    bool has_gaps;  // Of a known value: some elements are not known, and hold the lowest number of its dtype.
     int64_t count;
     void *data;  // Aligned for its dtype only, and never padded: read nothing past the last element.
     union {
@@ -84,6 +85,12 @@ bool tensor_is_exclusive(const Tensor *tensor);
 static inline size_t tensor_bytes(const Tensor *tensor) { return (size_t)tensor->count * dtype_size(tensor->dtype); }
 static inline bool tensor_is_symbolic(const Tensor *tensor) { return tensor->storage == STORAGE_SYMBOLIC; }
 static inline bool has_known_shape(const Tensor *tensor) { return tensor->count != UNKNOWN; }
+
+// The tensor if it has data, else its whole value if tracing knows it, else NULL.
+static inline Tensor *known_value(const Tensor *tensor) {
+    if (!tensor_is_symbolic(tensor)) return tensor->data ? (Tensor *)tensor : NULL;
+    return tensor->known && !tensor->known->has_gaps ? tensor->known : NULL;
+}
 
 // The size of an axis (from the end if negative), or UNKNOWN if the rank is.
 static inline int64_t dim_of(const Tensor *tensor, int axis) {

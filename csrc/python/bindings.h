@@ -202,7 +202,13 @@ void leave_python(void *state);
 // Reads a tuple with None for each unknown size, or None.
 bool parse_dims(PyObject *dims, Shape *shape);
 
+// graph_type.c
+
 bool add_graph_type(PyObject *module);
+
+// `Graph.run`. The arguments may be borrowed. Free the results even if this fails.
+bool run_graph(PyObject *graph, Tensor *const *arguments, Py_ssize_t count, TensorList *results);
+
 bool add_mode_switches(PyObject *module);
 bool add_ops(PyObject *module);
 

@@ -121,8 +121,7 @@ static PyObject *constant(PyObject *module, PyObject *const *args, Py_ssize_t co
 
 static PyObject *static_value(PyObject *module, PyObject *value) {
     if (!is_tensor(value)) return raise_error(ERROR_TYPE, "%.80R is not a tensor", value);
-    Tensor *tensor = tensor_of(value);
-    if (tensor_is_symbolic(tensor)) tensor = tensor->known;
+    const Tensor *tensor = known_value(tensor_of(value));
     return tensor ? copy_to_array(tensor) : Py_NewRef(Py_None);
 }
 

@@ -25,6 +25,13 @@ void leave_python(void *state) {
     if (state) release_gil();
 }
 
+static bool check_signals(void) {
+    void *state = enter_python();
+    const bool ok = PyErr_CheckSignals() == 0;
+    leave_python(state);
+    return ok || fail(ERROR_IN_CALLBACK, "a signal's handler raised");
+}
+
 static PyObject *get_pool_size(PyObject *module, PyObject *unused) { return PyLong_FromLong(pool_size()); }
 
 static PyObject *set_pool_size(PyObject *module, PyObject *value) {
@@ -69,7 +76,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (!isa_select(getenv("TFCOMPAT_ISA")))
         return PyErr_Format(PyExc_ImportError, "TFCOMPAT_ISA: %s", thread_status()->message);
     if (!registry_initialize()) return PyErr_Format(PyExc_ImportError, "%s", thread_status()->message);
-    long_work = (LongWorkHooks){release_gil, reclaim_gil};
+    long_work = (LongWorkHooks){release_gil, reclaim_gil, check_signals};
     PyObject *module = PyModule_Create(&definition);
     if (module && !fill_module(module)) Py_CLEAR(module);
     return module;

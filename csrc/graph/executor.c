@@ -1,0 +1,347 @@
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/system.h"
+#include "core/shape_rule.h"
+#include "graph/control.h"
+#include "graph/plan.h"
+#include "ops/elementwise/engine.h"
+#include "ops/lists.h"
+
+enum {
+    MAX_KEPT_ARENA = 1 << 20,  // A larger one goes back to the allocator between runs.
+    SHORT_PASSES = 64,         // How many passes of a short body run between two looks for signals.
+};
+
+// The state of one run of a plan, kept for the next. Between runs, every owned value is NULL.
+struct Frame {
+    const Plan *plan;
+    size_t bytes;
+    char *arena;
+    Tensor **operands;  // Room for those of one instruction.
+    Tensor **results;   // Of a branch or a body.
+    Frame **children;   // Made on first use.
+    Tensor *values[];
+};
+
+static bool has_header(const Value *value) { return value->home >= HOME_ARENA; }
+
+// NOLINTBEGIN(misc-no-recursion): as deep as branches and loops are nested.
+void frame_free(Frame *frame) {
+    if (!frame) return;
+    const Plan *plan = frame->plan;
+    for (int i = 0; i < plan->n_values; i++) {
+        if (has_header(&plan->values[i])) tensor_release(frame->values[i]);
+    }
+    for (int i = 0; i < plan->n_children; i++) frame_free(frame->children[i]);
+    memory_free(frame->arena, plan->arena_bytes);
+    memory_free(frame, frame->bytes);
+}
+
+static Frame *frame_new(const Plan *plan) {
+    const size_t bytes = sizeof(Frame) + (size_t)(plan->n_values + plan->most_operands + plan->n_results + plan->n_children) * sizeof(void *);
+    Frame *frame = memory_alloc(bytes);
+    if (!frame) return NULL;
+    memset(frame, 0, bytes);
+    Tensor **operands = frame->values + plan->n_values, **results = operands + plan->most_operands;
+    *frame = (Frame){plan, bytes, NULL, operands, results, (Frame **)(results + plan->n_results)};
+    for (int i = 0; i < plan->n_values; i++) {
+        Tensor *like = plan->values[i].like;
+        if (plan->values[i].home == HOME_CONSTANT) frame->values[i] = like;
+        if (!has_header(&plan->values[i])) continue;
+        frame->values[i] = tensor_new_header(STORAGE_BORROWED, like->dtype, like->rank, like->dims);
+        if (frame->values[i]) continue;
+        frame_free(frame);
+        return NULL;
+    }
+    return frame;
+}
+
+// Makes the frame, and its arena, unless they are there.
+static bool prepare_frame(Frame **slot, const Plan *plan) {
+    if (!*slot) *slot = frame_new(plan);
+    Frame *frame = *slot;
+    if (!frame || frame->arena) return frame != NULL;
+    frame->arena = memory_alloc(plan->arena_bytes);
+    for (int i = 0; frame->arena && i < plan->n_values; i++) {
+        if (plan->values[i].home == HOME_ARENA) frame->values[i]->data = frame->arena + plan->values[i].offset;
+    }
+    return frame->arena != NULL;
+}
+
+static void drop_large_arenas(Frame *frame) {
+    if (!frame) return;
+    for (int i = 0; i < frame->plan->n_children; i++) drop_large_arenas(frame->children[i]);
+    if (frame->plan->arena_bytes <= MAX_KEPT_ARENA) return;
+    memory_free(frame->arena, frame->plan->arena_bytes);
+    frame->arena = NULL;
+}
+
+static inline void release_values(Frame *frame, const Instruction *step) {
+    for (int i = 0; i < step->n_released; i++) {
+        tensor_release(frame->values[step->released[i]]);
+        frame->values[step->released[i]] = NULL;
+    }
+}
+
+static bool abandon_run(Frame *frame) {
+    for (int i = 0; i < frame->plan->n_values; i++) {
+        if (frame->plan->values[i].home != HOME_OWNED) continue;
+        tensor_release(frame->values[i]);
+        frame->values[i] = NULL;
+    }
+    return false;
+}
+
+// Makes the owned outputs. The inputs must have been looked up already, since one of them may become an output.
+static inline bool allocate_outputs(Frame *frame, const Instruction *step) {
+    Tensor **values = frame->values;
+    int i = 0;
+    if (step->recycled != ABSENT && tensor_is_exclusive(values[step->recycled])) {
+        values[step->out[i++]] = values[step->recycled];
+        values[step->recycled] = NULL;
+        atomic_store_explicit(&values[step->out[0]]->id, 0, memory_order_relaxed);
+    }
+    for (; i < step->n_out; i++) {
+        const Tensor *like = step->node->out[i];
+        if (!values[step->out[i]] && !(values[step->out[i]] = tensor_new(like->dtype, like->rank, like->dims))) return false;
+    }
+    return true;
+}
+
+static inline bool run_step(Frame *frame, const Instruction *step) {
+    Tensor *const *values = frame->values;
+    const Map *map = step->plan;
+    const void *in[MAX_OPERANDS] = {values[step->in[0]]->data, values[step->in[step->n_in > 1]]->data, values[step->in[step->n_in - 1]]->data};
+    if (step->allocates && !allocate_outputs(frame, step)) return false;
+    return step_run(&map->step, values[step->out[0]]->data, in, map->scalars, map->count) || elementwise_fail(step->node->op, &map->step);
+}
+
+static inline Tensor **gather_inputs(Frame *frame, const Instruction *step) {
+    for (int i = 0; i < step->n_in; i++) frame->operands[i] = frame->values[step->in[i]];
+    return frame->operands;
+}
+
+static bool run_kernel(Frame *frame, const Instruction *step) {
+    Tensor **in = gather_inputs(frame, step);
+    if (step->allocates && !allocate_outputs(frame, step)) return false;
+    Call call = {step->node->op, in, &frame->values[step->n_out ? step->out[0] : 0], step->node->attrs, step->n_in, step->n_out, step->plan, .view_offset = UNKNOWN};
+    return step->action == DO_NOTHING || call.op->kernel(&call);
+}
+
+static bool run_view(Frame *frame, const Instruction *step) {
+    Tensor *source = frame->values[step->in[0]], **view = &frame->values[step->out[0]];
+    if (*view) {
+        (*view)->data = (char *)source->data + (size_t)step->view_offset * dtype_size(source->dtype);
+    } else {
+        *view = tensor_view(source, step->node->out[0]->rank, step->node->out[0]->dims, step->view_offset);
+    }
+    return *view != NULL;
+}
+
+// Later kernels were planned for the static shapes, so nothing else may get through.
+static bool run_whole_op(Frame *frame, const Instruction *step) {
+    const Node *node = step->node;
+    Tensor **out = &frame->values[step->n_out ? step->out[0] : 0];
+    if (!execute(&(Node){node->op, node->attrs, gather_inputs(frame, step), out, step->n_in, step->n_out}, step->donated)) return false;
+    for (int i = 0; i < step->n_out; i++) {
+        if (out[i] && out[i]->dtype == node->out[i]->dtype && is_known_to_fit(out[i], node->out[i])) continue;
+        return fail(ERROR_SHAPE_MISMATCH, "output %d lacks the dtype %s or the shape %s that it was traced with", i,
+                    dtype_name(node->out[i]->dtype), SHAPE_TEXT(node->out[i]));
+    }
+    return true;
+}
+
+static bool run_case(Frame *frame, const Instruction *step);
+static bool run_while(Frame *frame, const Instruction *step);
+
+static inline bool run_instruction(Frame *frame, const Instruction *step) {
+    bool ok;
+    if (__builtin_expect(step->action == DO_STEP, true)) {
+        ok = run_step(frame, step);
+    } else {
+        static bool (*const runners[])(Frame *, const Instruction *) = {
+            [DO_KERNEL] = run_kernel, [DO_NOTHING] = run_kernel, [DO_VIEW] = run_view, [DO_EXECUTE] = run_whole_op, [DO_CASE] = run_case, [DO_WHILE] = run_while};
+        ok = runners[step->action](frame, step);
+    }
+    if (ok) release_values(frame, step);
+    if (!ok && !thread_status()->op_name) thread_status()->op_name = step->node->op->name;
+    return ok || abandon_run(frame);
+}
+
+static inline bool run_instructions(Frame *frame) {
+    const Plan *plan = frame->plan;
+    release_values(frame, &plan->start);
+    for (const Instruction *step = plan->instructions, *end = step + plan->n_instructions; step < end; step++) {
+        if (!run_instruction(frame, step)) return false;
+    }
+    return true;
+}
+
+// Stores references to the results from `first` on. Of a result that is listed twice, the last mention is moved.
+static inline bool take_results(Frame *frame, int first, Tensor **results) {
+    const Plan *plan = frame->plan;
+    for (int i = first; i < plan->n_results; i++) {
+        const int number = plan->results[i];
+        if (plan->is_moved[i]) {
+            results[i] = frame->values[number];
+            frame->values[number] = NULL;
+        } else if (!(results[i] = number == ABSENT ? NULL : tensor_keep(frame->values[number])) && number != ABSENT) {
+            while (i-- > first) tensor_release(results[i]);
+            return abandon_run(frame);
+        }
+    }
+    release_values(frame, &plan->finish);
+    return true;
+}
+
+// Takes over `count` references.
+static Tensor *list_of(Tensor **items, int count) {
+    TensorArray array = {0};
+    const bool has_room = ARRAY_RESERVE(array.items, array.capacity, (size_t)count);
+    for (int i = 0; i < count; i++) {
+        if (has_room) array.items[array.count++] = items[i];
+        if (!has_room) tensor_release(items[i]);
+    }
+    return !has_room ? NULL : count ? list_from_items(&array) : tensor_new(DT_VARIANT, 0, NULL);
+}
+
+// Here and in loops, the parent lets go of its dead inputs before the child runs, so that the child may overwrite them.
+static bool run_case(Frame *frame, const Instruction *step) {
+    const Subgraphs *branches = subgraphs_of(step->node->attrs);
+    int branch;
+    if (!read_branch(frame->values[step->in[0]], branches->count, &branch)) return false;
+    const Plan *plan = frame->plan->children[step->first_child + branch];
+    if (!prepare_frame(&frame->children[step->first_child + branch], plan)) return false;
+    Frame *child = frame->children[step->first_child + branch];
+    const int *captured = step->in + first_capture(branches, step->n_in, branch), count = step->n_out - 1;
+    for (size_t i = 0; i < plan->graph->n_captures; i++) {
+        if (plan->values[i].home == HOME_OWNED) child->values[i] = tensor_retain(frame->values[captured[i]]);
+    }
+    release_values(frame, step);
+    if (!run_instructions(child) || !take_results(child, 0, child->results)) return false;
+    for (int i = 0; i < count; i++) frame->values[step->out[i]] = child->results[i];
+    return (frame->values[step->out[count]] = list_of(child->results + count, plan->n_results - count)) != NULL;
+}
+
+// The variables are in `body->results`, after the condition's place, and stay there. Returns how many passes ran, or -1
+// after releasing them.
+static int64_t run_passes(Frame *body, int count, TensorArray *saved) {
+    const Plan *plan = body->plan;
+    const int64_t passes_per_check = plan->work < LONG_RUN ? SHORT_PASSES : 1;
+    for (int64_t passes = 1;; passes++) {
+        for (int i = 0; i < count; i++) body->values[i] = body->results[i + 1];
+        bool holds, ok = run_instructions(body);
+        ok = ok && (read_condition(body->values[plan->results[0]], &holds) || abandon_run(body));
+        if (!ok || !take_results(body, 1, body->results)) return -1;
+        for (int i = count + 1; i < plan->n_results; i++, saved++) {
+            ok = ok && ARRAY_RESERVE(saved->items, saved->capacity, saved->count + 1);
+            if (ok) saved->items[saved->count++] = body->results[i];
+            if (!ok) tensor_release(body->results[i]);
+        }
+        saved -= plan->n_results - count - 1;
+        if (ok && !holds) return passes;
+        if (ok && (passes & (passes_per_check - 1) || may_go_on())) continue;
+        for (int i = 0; i < count; i++) tensor_release(body->results[i + 1]);
+        return -1;
+    }
+}
+
+// Takes over the saved values, and stores the last two outputs of a While.
+static bool finish_loop(Tensor **out, int64_t passes, TensorArray *saved, Tensor **lists, int n_saved) {
+    bool ok = passes >= 0;
+    for (int i = 0; i < n_saved; i++) {
+        lists[i] = list_from_items(&saved[i]);
+        ok &= lists[i] != NULL;
+    }
+    out[1] = list_of(lists, n_saved);
+    return ok && out[1] && (out[0] = tensor_from_data(DT_INT64, 0, NULL, &passes));
+}
+
+static bool run_while(Frame *frame, const Instruction *step) {
+    const Plan *plan = frame->plan->children[step->first_child];
+    const int count = step->n_out - 2, n_saved = plan->n_results - count - 1;
+    bool holds;
+    if (!read_condition(frame->values[step->in[0]], &holds) || !prepare_frame(&frame->children[step->first_child], plan)) return false;
+    Frame *body = frame->children[step->first_child];
+    TensorArray *saved = memory_alloc((size_t)n_saved * sizeof *saved);
+    if (!saved) return false;
+    memset(saved, 0, (size_t)n_saved * sizeof *saved);
+    for (int i = 0; i < step->n_in - 1; i++) {
+        Tensor **place = i < count ? &body->results[i + 1] : &body->values[i];
+        if (plan->values[i].home != HOME_CONSTANT) *place = tensor_retain(frame->values[step->in[i + 1]]);
+    }
+    release_values(frame, step);
+    const int64_t passes = holds ? run_passes(body, count, saved) : 0;
+    for (int i = count; i < step->n_in - 1; i++) {
+        if (plan->values[i].home != HOME_CONSTANT) tensor_release(body->values[i]);
+    }
+    for (int i = 0; passes >= 0 && i < count; i++) frame->values[step->out[i]] = body->results[i + 1];
+    const bool ok = finish_loop(&frame->values[step->out[count]], passes, saved, body->results + count + 1, n_saved);
+    memory_free(saved, (size_t)n_saved * sizeof *saved);
+    return ok;
+}
+// NOLINTEND(misc-no-recursion)
+
+// Each thread has a place of its own among a plan's spare frames, as far as they go round.
+static _Atomic(Frame *) *spare_of(Plan *plan) {
+    static atomic_uint n_threads;
+    static _Thread_local unsigned own;
+    if (!own) own = ++n_threads;
+    return &plan->spare_frames[own % N_SPARE_FRAMES];
+}
+
+static Frame *take_frame(Plan *plan) {
+    Frame *frame = atomic_exchange(spare_of(plan), NULL);
+    if (prepare_frame(&frame, plan)) return frame;
+    frame_free(frame);
+    return NULL;
+}
+
+static void return_frame(Plan *plan, Frame *frame) {
+    drop_large_arenas(frame);
+    frame_free(atomic_exchange(spare_of(plan), frame));
+}
+
+static bool run_timed(Frame *frame, double *seconds) {
+    for (int i = 0; i < frame->plan->n_instructions; i++) {
+        const int64_t start = monotonic_nanoseconds();
+        if (!run_instruction(frame, &frame->plan->instructions[i])) return false;
+        seconds[i] = (double)(monotonic_nanoseconds() - start) * 1e-9;
+    }
+    return true;
+}
+
+bool plan_run(Plan *plan, Tensor *const *arguments, Tensor **results, double *seconds) {
+    Frame *frame = take_frame(plan);
+    if (!frame) return false;
+    for (size_t i = 0; i < plan->graph->inputs.count; i++) frame->values[i] = arguments[i];
+    void *lock_state = plan->work >= LONG_RUN ? long_work.begin() : NULL;
+    const bool ok = (seconds ? run_timed(frame, seconds) : run_instructions(frame)) && take_results(frame, 0, results);
+    if (lock_state) long_work.end(lock_state);
+    return_frame(plan, frame);
+    return ok;
+}
+
+bool plan_run_blocks(Plan *plan, const Stream *streams, int64_t begin, int64_t end) {
+    Frame *frame = take_frame(plan);
+    if (!frame) return false;
+    const size_t n_inputs = plan->graph->inputs.count;
+    const Stream *outputs = streams + n_inputs;
+    bool ok = true;
+    for (size_t block = (size_t)begin; ok && block < (size_t)end; block++) {
+        for (size_t i = 0; i < n_inputs; i++) frame->values[i]->data = streams[i].data + block * streams[i].stride;
+        for (int i = 0; i < plan->n_results; i++) {
+            if (plan->values[plan->results[i]].home == HOME_POINTER) frame->values[plan->results[i]]->data = outputs[i].data + block * outputs[i].stride;
+        }
+        ok = run_instructions(frame);
+        // A result that is a view or a constant is not where it belongs.
+        for (int i = 0; ok && i < plan->n_results; i++) {
+            const Tensor *result = frame->values[plan->results[i]];
+            char *place = outputs[i].data + block * outputs[i].stride;
+            if (result->data != place) memcpy(place, result->data, tensor_bytes(result));
+        }
+    }
+    return_frame(plan, frame);
+    return ok;
+}
