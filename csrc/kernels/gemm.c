@@ -143,10 +143,20 @@ typedef struct Parts {
     Gemm whole;
     int64_t m, n, k;
     int64_t down, across, layers;
+    PartTask *task;
+    const void *context;
 } Parts;
 
 static const void *operand_at(const GemmOperand *x, DType dtype, int64_t row, int64_t column) {
     return advanced(x->data, x->orientation == AS_STORED ? row * x->stride + column : column * x->stride + row, dtype);
+}
+
+static void multiply_part(const void *whole, const Gemm *part, int64_t row, int64_t column, int64_t step) {
+    const Gemm *g = whole;
+    Gemm located = *part;
+    located.a.data = operand_at(&g->a, g->dtype, row, step);
+    located.b.data = operand_at(&g->b, g->dtype, step, column);
+    gemm(&located);
 }
 
 static void multiply_parts(void *context, int64_t begin, int64_t end) {
@@ -159,10 +169,8 @@ static void multiply_parts(void *context, int64_t begin, int64_t end) {
         part.m = min_i64(parts->m, g->m - row);
         part.n = min_i64(parts->n, g->n - column);
         part.k = min_i64(parts->k, g->k - step);
-        part.a.data = operand_at(&g->a, g->dtype, row, step);
-        part.b.data = operand_at(&g->b, g->dtype, step, column);
         part.c = advanced(g->c, (layer * g->m + row) * g->c_stride + column, g->dtype);
-        gemm(&part);
+        parts->task(parts->context, &part, row, column, step);
     }
 }
 
@@ -184,26 +192,29 @@ static Parts cut_into_parts(const Gemm *g) {
 // Adds up the layers, each a contiguous m by n matrix, as the product of a row of ones with them.
 static void sum_layers(const Gemm *g, const void *layers, int64_t count) {
     const DType real = dtype_real_part(g->dtype);
-    const int64_t n = real == g->dtype ? g->n : 2 * g->n;
+    const int64_t rows = g->c_stride == g->n ? 1 : g->m;
+    const int64_t layer = g->m * g->n * (real == g->dtype ? 1 : 2), n = layer / rows;
     bool trues[MAX_PARTS];
     uint64_t ones[MAX_PARTS];
     memset(trues, true, sizeof trues);
     cast_elements(real, ones, DT_BOOL, trues, count);
-    for (int64_t row = 0; row < g->m; row++) {
+    for (int64_t row = 0; row < rows; row++) {
         gemm(&(Gemm){real,
                      g->accumulates,
                      1,
                      n,
                      count,
                      {ones, count},
-                     {advanced(layers, row * n, real), g->m * n},
+                     {advanced(layers, row * n, real), layer},
                      advanced(g->c, row * g->c_stride, g->dtype),
                      n});
     }
 }
 
-static bool multiply_in_parts(const Gemm *g) {
+bool gemm_in_parts(const Gemm *g, PartTask *task, const void *context) {
     Parts parts = cut_into_parts(g);
+    parts.task = task;
+    parts.context = context;
     size_t layers_bytes = (size_t)(parts.layers * g->m * g->n) * dtype_size(g->dtype);
     if (parts.layers > 1) {
         parts.whole.accumulates = false;
@@ -224,7 +235,7 @@ static double cost_of_product(const Gemm *g) { return cost_of(g->dtype, (double)
 bool gemm_parallel(const Gemm *g) {
     if (!gemm_prepare(g)) return false;
     if ((g->m | g->n | g->k) >= PART_SIDE && g->m && g->n && g->k && cost_of_product(g) > CHUNK_COST)
-        return multiply_in_parts(g);
+        return gemm_in_parts(g, multiply_part, g);
     gemm(g);
     return true;
 }

@@ -34,6 +34,12 @@ void gemm(const Gemm *g);
 // Prepares, and multiplies over the pool.
 bool gemm_parallel(const Gemm *g);
 
-// The same for `count` products, whose results follow each other. The layouts say which of the matrices that follow
-// each other in `a` and in `b` each product takes.
+// Computes the part of a product that starts at this row, column and position along k. It runs on any thread.
+typedef void PartTask(const void *context, const Gemm *part, int64_t row, int64_t column, int64_t step);
+
+// Shares out a product of which no size is zero, and whose operands only `task` knows.
+bool gemm_in_parts(const Gemm *g, PartTask *task, const void *context);
+
+// Like `gemm_parallel` for `count` products, whose results follow each other. The layouts say which of the matrices
+// that follow each other in `a` and in `b` each product takes.
 bool gemm_batch(const Gemm *g, int64_t count, const Layout *a_matrices, const Layout *b_matrices);

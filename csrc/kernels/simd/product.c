@@ -18,7 +18,24 @@ enum {
     MAX_PLAIN_TRANSPOSE = 48,
     CACHE_LINE = 64,
     L1_BYTES = 32 << 10,
+    // Two vectors' columns of b, this deep, fill half of the L1 cache.
+    GATHERED_DEPTH = VECTOR_BYTES > 32 ? MAX_GATHERED_DEPTH / 2 : MAX_GATHERED_DEPTH,
 };
+
+// How a tile finds the elements of a. See `GatheringKernels`.
+typedef enum Reading { STRIDED, GATHERED, CHANNELWISE } Reading;
+
+// The width of the next tile. Four vectors go as two and two, so that a single one is never left over.
+static inline int64_t tile_columns(int64_t columns_left, int lanes, int usual_vectors) {
+    if (columns_left <= 3 * lanes) return columns_left;
+    return (columns_left > 4 * lanes ? usual_vectors : 2) * lanes;
+}
+
+// The height of the next tile. The last two share their rows evenly, since a low tile waits for its own additions.
+static inline int64_t tile_rows(int64_t rows_left, int vectors) {
+    const int height = 10 - 2 * vectors;
+    return rows_left >= 2 * height ? height : rows_left > height ? (rows_left + 1) / 2 : rows_left;
+}
 
 #define UNROLLED _Pragma("GCC unroll 8")
 #define NEVER_INLINE static __attribute__((noinline))
@@ -55,4 +72,13 @@ static inline bool suits_dots(const Product *p, int lanes) {
 #define Vector vu64
 #include "kernels/simd/product_template.h"
 
-const ProductKernels PER_ISA(product_kernels) = {vf32_multiply, vf64_multiply, vu32_multiply, vu64_multiply};
+const ProductKernels PER_ISA(product_kernels) = {
+    vf32_multiply,
+    vf64_multiply,
+    vu32_multiply,
+    vu64_multiply,
+    {vf32_multiply_gathered, vf32_multiply_channelwise},
+    {vf64_multiply_gathered, vf64_multiply_channelwise},
+    {vu32_multiply_gathered, vu32_multiply_channelwise},
+    GATHERED_DEPTH,
+};

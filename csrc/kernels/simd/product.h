@@ -1,6 +1,7 @@
 // Register-blocked matrix products that read their operands in place where they can. `kernels/gemm.h` is the way in.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/cpu.h"
@@ -16,12 +17,24 @@ typedef struct Product {
     int64_t count, m, n, k;
     StridedMatrix a, b, c;
     bool accumulates;
+    // Only for `GatheringKernels`, which take element (i, s) of a from a.data[a_rows[i] + a_steps[s]].
+    const int64_t *a_rows, *a_steps;
 } Product;
 
 typedef void ProductKernel(const Product *);
 
+enum { MAX_GATHERED_DEPTH = 256 };
+
+// For one product, whose b has contiguous rows and whose k is at most `gathered_depth`.
+typedef struct GatheringKernels {
+    ProductKernel *dense;
+    ProductKernel *channelwise;  // Column j of c comes from an a of its own, which starts j elements later.
+} GatheringKernels;
+
 typedef struct ProductKernels {
     ProductKernel *f32, *f64, *u32, *u64;
+    GatheringKernels gathering_f32, gathering_f64, gathering_u32;
+    int gathered_depth;
 } ProductKernels;
 
 DECLARE_PER_ISA(const ProductKernels, product_kernels);

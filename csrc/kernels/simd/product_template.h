@@ -8,20 +8,29 @@ ALWAYS_INLINE Scalar *OWN(at)(const StridedMatrix *x, int64_t matrix, int64_t ro
 
 // One tile, as a sum of outer products. With several vectors the last one ends at the last column, overlapping its
 // neighbour if need be, so only a tile narrower than one vector needs partial loads and stores.
-ALWAYS_INLINE void OWN(tile)(const int rows, const int vectors, const Product *p, const Scalar *a, const Scalar *b,
-                             Scalar *c, int64_t columns) {
+ALWAYS_INLINE void OWN(tile)(const Reading reading, const int rows, const int vectors, const Product *p,
+                             const Scalar *a, const Scalar *b, Scalar *c, int64_t columns) {
     const int64_t a_down = p->a.down, a_across = p->a.across, b_down = p->b.down;
     const int64_t starts[MAX_TILE_VECTORS] = {0, vectors == 2 ? columns - WIDTH : WIDTH, columns - WIDTH};
     Vector sums[MAX_TILE_ROWS][MAX_TILE_VECTORS];
     UNROLLED for (int i = 0; i < rows; i++) { UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] = (Vector){0}; }
+    const Scalar *a_rows[MAX_TILE_ROWS];
+    UNROLLED for (int i = 0; i < rows && reading != STRIDED; i++) {
+        a_rows[i] = a + p->a_rows[i];
+        // Hides what the rows have in common, or the compiler adds that to each of them in every step.
+        __asm__("" : "+r"(a_rows[i]));
+    }
+    const int64_t *a_steps = p->a_steps;
     int64_t steps = p->k;
     do {
+        const int64_t offset = reading == STRIDED ? 0 : *a_steps++;
         Vector row[MAX_TILE_VECTORS];
         UNROLLED for (int j = 0; j < vectors; j++) {
             row[j] = vectors == 1 ? OWN(load_first)(b, columns) : OWN(load)(b + starts[j]);
         }
         UNROLLED for (int i = 0; i < rows; i++) {
-            Vector factor = OWN(splat)(a[i * a_down]);
+            const Scalar *from = reading == STRIDED ? a + i * a_down : a_rows[i] + offset;
+            const Vector factor = reading == CHANNELWISE ? OWN(load_first)(from, columns) : OWN(splat)(*from);
             UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] += factor * row[j];
         }
         a += a_across;
@@ -48,38 +57,86 @@ ALWAYS_INLINE void OWN(tile)(const int rows, const int vectors, const Product *p
     }
 }
 
-// Each shape of tile is a function of its own, so that its loop has all the registers.
+// Each kind of tile is a function of its own, so that its loop has all the registers.
 typedef void OWN(Tile)(const Product *p, const Scalar *a, const Scalar *b, Scalar *c, int64_t columns);
 // clang-format off
-#define TILE_SHAPES(X) \
-    X(1, 1) X(2, 1) X(3, 1) X(4, 1) X(5, 1) X(6, 1) X(7, 1) X(8, 1) \
-    X(1, 2) X(2, 2) X(3, 2) X(4, 2) X(5, 2) X(6, 2) \
-    X(1, 3) X(2, 3) X(3, 3) X(4, 3)
+#define NARROW_TILES(X, R) X(R, 1, 1) X(R, 2, 1) X(R, 3, 1) X(R, 4, 1) X(R, 5, 1) X(R, 6, 1) X(R, 7, 1) X(R, 8, 1)
+#define ALL_TILES(X, R) \
+    NARROW_TILES(X, R) \
+    X(R, 1, 2) X(R, 2, 2) X(R, 3, 2) X(R, 4, 2) X(R, 5, 2) X(R, 6, 2) \
+    X(R, 1, 3) X(R, 2, 3) X(R, 3, 3) X(R, 4, 3)
 // clang-format on
-#define X(rows, vectors)                                                                                    \
-    static void OWN(tile_##rows##_##vectors)(const Product *p, const Scalar *a, const Scalar *b, Scalar *c, \
-                                             int64_t columns) {                                             \
-        OWN(tile)(rows, vectors, p, a, b, c, columns);                                                      \
+#define X(reading, rows, vectors)                                                                            \
+    static void OWN(tile_##reading##_##rows##_##vectors)(const Product *p, const Scalar *a, const Scalar *b, \
+                                                         Scalar *c, int64_t columns) {                       \
+        OWN(tile)(reading, rows, vectors, p, a, b, c, columns);                                              \
     }
-TILE_SHAPES(X)
+ALL_TILES(X, STRIDED)
+ALL_TILES(X, GATHERED)
+NARROW_TILES(X, CHANNELWISE)
 #undef X
-#define X(rows, vectors) [(vectors) - 1][(rows) - 1] = OWN(tile_##rows##_##vectors),
-static OWN(Tile) *const OWN(tiles)[MAX_TILE_VECTORS][MAX_TILE_ROWS] = {TILE_SHAPES(X)};
+#define X(reading, rows, vectors) [(vectors) - 1][(rows) - 1] = OWN(tile_##reading##_##rows##_##vectors),
+static OWN(Tile) *const OWN(tiles)[MAX_TILE_VECTORS][MAX_TILE_ROWS] = {ALL_TILES(X, STRIDED)};
+static OWN(Tile) *const OWN(gathered_tiles)[MAX_TILE_VECTORS][MAX_TILE_ROWS] = {ALL_TILES(X, GATHERED)};
+static OWN(Tile) *const OWN(channelwise_tiles)[1][MAX_TILE_ROWS] = {NARROW_TILES(X, CHANNELWISE)};
 #undef X
+
+ALWAYS_INLINE int OWN(vectors_for)(int64_t columns) { return (int)((uint64_t)(columns + WIDTH - 1) / WIDTH); }
 
 // Covers c with tiles. Rows of b and c are contiguous.
 static void OWN(multiply_block)(const Product *p, const Scalar *a, const Scalar *b, Scalar *c) {
     for (int64_t strip = 0; strip < p->m; strip += STRIP_ROWS) {
         const int64_t strip_end = min_i64(strip + STRIP_ROWS, p->m);
         for (int64_t column = 0, columns; column < p->n; column += columns) {
-            // Four vectors go as two and two, so that a single one is never left over.
-            columns = p->n - column;
-            if (columns > 3 * WIDTH) columns = columns > 4 * WIDTH ? 3 * WIDTH : 2 * WIDTH;
-            const int vectors = (int)((uint64_t)(columns + WIDTH - 1) / WIDTH), height = 10 - 2 * vectors;
-            for (int64_t row = strip; row < strip_end; row += height) {
-                OWN(Tile) *tile = OWN(tiles)[vectors - 1][min_i64(height, strip_end - row) - 1];
-                tile(p, a + row * p->a.down, b + column, c + row * p->c.down + column, columns);
+            columns = tile_columns(p->n - column, WIDTH, 3);
+            const int vectors = OWN(vectors_for)(columns);
+            for (int64_t row = strip, rows; row < strip_end; row += rows) {
+                rows = tile_rows(strip_end - row, vectors);
+                OWN(tiles)
+                [vectors - 1][rows - 1](p, a + row * p->a.down, b + column, c + row * p->c.down + column, columns);
             }
+        }
+    }
+}
+
+// Runs all the rows of a gathered a past one tile's columns of b, which stay in the L1 cache.
+static inline void OWN(multiply_gathered)(const Product *p) {
+    _Alignas(CACHE_LINE) Scalar panel[GATHERED_DEPTH * MAX_TILE_VECTORS * WIDTH];
+    const bool packs = p->m > 2 * MAX_TILE_ROWS && p->n >= WIDTH && p->b.down > MAX_TILE_VECTORS * WIDTH;
+    Product block = *p;
+    for (int64_t column = 0, columns; column < p->n; column += columns) {
+        columns = tile_columns(p->n - column, WIDTH, 2);
+        const int vectors = OWN(vectors_for)(columns);
+        const Scalar *b = (const Scalar *)p->b.data + column;
+        if (packs) {
+            block.b.down = vectors * WIDTH;
+            const int64_t last = columns - WIDTH;
+            for (int64_t step = 0; step < p->k; step++) {
+                const Scalar *from = b + step * p->b.down;
+                Scalar *to = panel + step * vectors * WIDTH;
+                OWN(store)(to, OWN(load)(from));
+                if (vectors == 3) OWN(store)(to + WIDTH, OWN(load)(from + WIDTH));
+                OWN(store)(to + last, OWN(load)(from + last));
+            }
+            b = panel;
+        }
+        for (int64_t row = 0, rows; row < p->m; row += rows) {
+            rows = tile_rows(p->m - row, vectors);
+            block.a_rows = p->a_rows + row;
+            OWN(gathered_tiles)[vectors - 1][rows - 1](&block, p->a.data, b, OWN(at)(&p->c, 0, row, column), columns);
+        }
+    }
+}
+
+static inline void OWN(multiply_channelwise)(const Product *p) {
+    const Scalar *a = p->a.data, *b = p->b.data;
+    Product block = *p;
+    for (int64_t row = 0, rows; row < p->m; row += rows) {
+        rows = tile_rows(p->m - row, 1);
+        block.a_rows = p->a_rows + row;
+        for (int64_t j = 0; j < p->n; j += WIDTH) {
+            OWN(channelwise_tiles)
+            [0][rows - 1](&block, a + j, b + j, OWN(at)(&p->c, 0, row, j), min_i64(WIDTH, p->n - j));
         }
     }
 }
@@ -272,7 +329,8 @@ static void OWN(multiply)(const Product *p) {
     }
 }
 
-#undef TILE_SHAPES
+#undef ALL_TILES
+#undef NARROW_TILES
 #undef WIDTH
 #undef OWN
 #undef Vector

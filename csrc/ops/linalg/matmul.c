@@ -1,7 +1,6 @@
 // Matrix products. The ops differ only in how their attributes say which way each operand is read.
 #include "base/memory.h"
-#include "base/pool.h"
-#include "kernels/cast.h"
+#include "kernels/reduce/workspace.h"
 #include "ops/linalg/matrices.h"
 
 // The positions of the attributes for operand a, which those for b follow. UNKNOWN where the op has none.
@@ -82,22 +81,6 @@ static bool multiply(const Call *c, DType dtype, const void *a_data, const void 
     return gemm_batch(&g, count, &a_matrices, &b_matrices);
 }
 
-typedef struct Conversion {
-    DType to, from;
-    char *out;
-    const char *in;
-} Conversion;
-
-static void convert_range(void *context, int64_t begin, int64_t end) {
-    const Conversion *c = context;
-    cast_elements(c->to, c->out + (size_t)begin * dtype_size(c->to), c->from,
-                  c->in + (size_t)begin * dtype_size(c->from), end - begin);
-}
-
-static void convert(DType to, void *out, DType from, const void *in, int64_t count) {
-    parallel_for(count, grain_for_bytes(6), convert_range, &(Conversion){to, from, out, in});
-}
-
 // 16-bit floats are multiplied as float32. Narrow integers are as int32, which wraps around to the same low bits.
 static bool multiply_widened(const Call *c) {
     const Tensor *a = c->in[0], *b = c->in[1], *out = c->out[0];
@@ -106,10 +89,10 @@ static bool multiply_widened(const Call *c) {
     int32_t *wide_b = memory_alloc(bytes);
     if (!wide_b) return false;
     int32_t *wide_a = wide_b + b->count, *wide_out = wide_a + a->count;
-    convert(wide, wide_a, a->dtype, a->data, a->count);
-    convert(wide, wide_b, b->dtype, b->data, b->count);
+    convert_elements(wide, wide_a, a->dtype, a->data, a->count);
+    convert_elements(wide, wide_b, b->dtype, b->data, b->count);
     const bool succeeded = multiply(c, wide, wide_a, wide_b, wide_out);
-    if (succeeded) convert(out->dtype, out->data, wide, wide_out, out->count);
+    if (succeeded) convert_elements(out->dtype, out->data, wide, wide_out, out->count);
     memory_free(wide_b, bytes);
     return succeeded;
 }
