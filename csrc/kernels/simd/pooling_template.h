@@ -10,6 +10,9 @@ ALWAYS_INLINE void OWN(write)(Scalar *to, Vector value, int64_t lanes) {
     lanes == WIDTH ? OWN(store)(to, value) : OWN(store_first)(to, value, lanes);
 }
 
+// Only NaN differs from itself. Asking that of integers in so many words draws a warning.
+ALWAYS_INLINE Mask OWN(differs)(Vector a, Vector b) { return a != b; }
+
 // Some channels of one window.
 ALWAYS_INLINE void OWN(pool_lanes)(const Pooling kind, const int64_t *taps, const int64_t *strides, const Scalar *in,
                                    Scalar *other, Scalar *pooled, int64_t lanes) {
@@ -34,7 +37,7 @@ ALWAYS_INLINE void OWN(pool_lanes)(const Pooling kind, const int64_t *taps, cons
     FOR_EACH_TAP(at, taps, strides) {
         const Vector value = OWN(read)(in + at, lanes);
         largest = OWN(select)(value > largest, value, largest);
-        has_nan |= value != value;
+        has_nan |= OWN(differs)(value, value);
     }
     largest = (Vector)((Mask)largest | has_nan);  // All ones is a NaN.
     if (kind == TAKE_MAXIMUM) {
@@ -44,7 +47,7 @@ ALWAYS_INLINE void OWN(pool_lanes)(const Pooling kind, const int64_t *taps, cons
     Mask is_open = ~(Mask){0}, bits = kind == ADD_AT_MAXIMUM ? (Mask)OWN(read)(pooled, lanes) : (Mask){0};
     FOR_EACH_TAP(at, taps, strides) {
         const Vector value = OWN(read)(in + at, lanes), old = OWN(read)(other + at, lanes);
-        const Mask is_here = is_open & ((value == largest) | (value != value));
+        const Mask is_here = is_open & ((value == largest) | OWN(differs)(value, value));
         is_open ^= is_here;
         if (kind == ADD_AT_MAXIMUM) {
             OWN(write)(other + at, old + (Vector)(bits & is_here), lanes);

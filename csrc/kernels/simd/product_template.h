@@ -93,7 +93,7 @@ static void OWN(multiply_block)(const Product *p, const Scalar *a, const Scalar 
             for (int64_t row = strip, rows; row < strip_end; row += rows) {
                 rows = tile_rows(strip_end - row, vectors);
                 OWN(tiles)
-                [vectors - 1][rows - 1](p, a + row * p->a.down, b + column, c + row * p->c.down + column, columns);
+                [vectors - 1][rows - 1](p, a + row *p->a.down, b + column, c + row *p->c.down + column, columns);
             }
         }
     }

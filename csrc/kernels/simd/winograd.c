@@ -17,7 +17,8 @@ static const Basis output_basis = {2, {{1, 0}, {1, 1}, {1, -1}, {0, -1}}};
 // Element `i` of a transformed line. All but the additions fold away.
 ALWAYS_INLINE vf32 combine(const Basis *basis, const bool is_back, int i, const vf32 *line) {
     vf32 sum = vf32_splat(-0.0F);
-    UNROLLED for (int j = 0; j < (is_back ? 4 : basis->cells); j++) {
+    const int length = is_back ? 4 : basis->cells;
+    UNROLLED for (int j = 0; j < length; j++) {
         const float weight = is_back ? basis->weights[j][i] : basis->weights[i][j];
         if (weight != 0) sum += weight * line[j];
     }
