@@ -92,6 +92,11 @@ def test_every_tile_and_edge():
         pytest.param((2, 9, 9, 120), (3, 3, 40, 210), {}, id="groups across parts"),
         pytest.param((2, 30, 30, 200), (3, 3, 1, 200), {"padding": "SAME"}, id="depthwise"),
         pytest.param((1, 40, 1500, 3), (5, 5, 1, 3), {"padding": "SAME"}, id="depthwise by lines"),
+        pytest.param((2, 41, 40, 3), (7, 7, 3, 24), {"strides": 2, "padding": "SAME"}, id="thin input"),
+        pytest.param(
+            (2, 9, 20, 21, 19), (2, 3, 3, 19, 2), {"dilations": [1, 2, 1], "padding": "SAME"}, id="thin output"
+        ),
+        pytest.param((3, 40, 40, 70), (1, 1, 70, 210), {}, id="pointwise in slabs"),
         pytest.param((1, 2000, 1), (300, 1, 1), {}, id="long filter"),
     ],
 )

@@ -10,6 +10,15 @@ ALWAYS_INLINE void OWN(write)(Scalar *to, Vector value, int64_t lanes) {
     lanes == WIDTH ? OWN(store)(to, value) : OWN(store_first)(to, value, lanes);
 }
 
+// A partial load would have to wait for the stores to the pixel before, which it overlaps.
+ALWAYS_INLINE void OWN(add_to)(Scalar *to, Vector value, int64_t lanes) {
+    if (lanes == WIDTH) {
+        OWN(store)(to, OWN(load)(to) + value);
+    } else {
+        for (int lane = 0; lane < WIDTH - 1 && lane < lanes; lane++) to[lane] += value[lane];
+    }
+}
+
 // Only NaN differs from itself. Asking that of integers in so many words draws a warning.
 ALWAYS_INLINE Mask OWN(differs)(Vector a, Vector b) { return a != b; }
 
@@ -29,7 +38,7 @@ ALWAYS_INLINE void OWN(pool_lanes)(const Pooling kind, const int64_t *taps, cons
     }
     if (kind == ADD_SHARES) {
         const Vector share = OWN(read)(pooled, lanes) / size;
-        FOR_EACH_TAP(at, taps, strides) OWN(write)(other + at, OWN(read)(other + at, lanes) + share, lanes);
+        FOR_EACH_TAP(at, taps, strides) OWN(add_to)(other + at, share, lanes);
         return;
     }
     Vector largest = OWN(read)(in, lanes);
@@ -46,13 +55,13 @@ ALWAYS_INLINE void OWN(pool_lanes)(const Pooling kind, const int64_t *taps, cons
     }
     Mask is_open = ~(Mask){0}, bits = kind == ADD_AT_MAXIMUM ? (Mask)OWN(read)(pooled, lanes) : (Mask){0};
     FOR_EACH_TAP(at, taps, strides) {
-        const Vector value = OWN(read)(in + at, lanes), old = OWN(read)(other + at, lanes);
+        const Vector value = OWN(read)(in + at, lanes);
         const Mask is_here = is_open & ((value == largest) | OWN(differs)(value, value));
         is_open ^= is_here;
         if (kind == ADD_AT_MAXIMUM) {
-            OWN(write)(other + at, old + (Vector)(bits & is_here), lanes);
+            OWN(add_to)(other + at, (Vector)(bits & is_here), lanes);
         } else {
-            bits |= (Mask)old & is_here;
+            bits |= (Mask)OWN(read)(other + at, lanes) & is_here;
         }
     }
     if (kind == TAKE_AT_MAXIMUM) OWN(write)(pooled, (Vector)bits, lanes);

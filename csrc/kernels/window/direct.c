@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/pool.h"
+#include "kernels/cast.h"
 #include "kernels/gemm.h"
 #include "kernels/reduce/workspace.h"
 #include "kernels/simd/product.h"
@@ -16,6 +17,10 @@ enum {
     FEW_CHANNELS = 32,
     // A whole number of vectors, whatever their width.
     MAX_LANES = 16,
+    THIN_CHANNELS = 4,
+    // Steps this far apart fall into few sets of the L2 cache, which hold only so many of them.
+    FAR_STEP_BYTES = 2048,
+    MAX_FAR_STEPS = 96,
 };
 
 // An axis of the images as the product reads them: tap t of output o is at o * per_output + t * per_tap.
@@ -154,7 +159,9 @@ static void multiply_part(const void *context, const Gemm *part, int64_t row, in
                                                                   : &all->gathering_u32;
     int64_t rows[BLOCK_ROWS], steps[MAX_GATHERED_DEPTH];
     Product block = {1, .b.down = g->b_stride, .c = {NULL, part->c_stride, 1}, .a_rows = rows, .a_steps = steps};
-    const int64_t depth = ceil_div(part->k, ceil_div(part->k, all->gathered_depth));
+    const int64_t step_stride = g->steps->rank ? g->steps->axes[g->steps->rank - 1].stride : 0;
+    const bool steps_are_far = step_stride * (int64_t)dtype_size(part->dtype) >= FAR_STEP_BYTES;
+    const int64_t depth = ceil_div(part->k, ceil_div(part->k, steps_are_far ? MAX_FAR_STEPS : all->gathered_depth));
     const int64_t height = ceil_div(part->m, 24 * ceil_div(part->m, BLOCK_ROWS)) * 24;  // Whole tiles of any shape.
     for (int64_t i = 0; i < part->m; i += height) {
         block.m = min_i64(height, part->m - i);
@@ -191,32 +198,88 @@ static bool multiply_by_lines(Gathering *g, Gemm *product, int64_t line_pixels) 
     return ok;
 }
 
+// Views of staged images with `pixel_pitch` elements to a pixel: the windows' first pixels along the batch and `axes`
+// spatial axes, and the taps of one window. Each tap also lies `tap_pitch` further into its pixel than the one before.
+static void view_windows(const Window *w, const StagedAxis *staged, int64_t pixel_pitch, int64_t tap_pitch, int axes,
+                         Layout *pixels, Layout *taps) {
+    int64_t pitches[SPATIAL_AXES], shifts[SPATIAL_AXES];
+    for (int i = SPATIAL_AXES - 1; i >= 0; pixel_pitch *= staged[i].size, tap_pitch *= w->axes[i--].taps) {
+        pitches[i] = pixel_pitch;
+        shifts[i] = tap_pitch;
+    }
+    pixels->rank = taps->rank = 0;
+    layout_append(pixels, w->batch, pixel_pitch);
+    for (int i = 0; i < SPATIAL_AXES; i++) {
+        if (i < axes) layout_append(pixels, w->axes[i].out, staged[i].per_output * pitches[i]);
+        layout_append(taps, w->axes[i].taps, staged[i].per_tap * pitches[i] + shifts[i]);
+    }
+}
+
+static int64_t staged_pixels(const StagedAxis *staged) { return staged[0].size * staged[1].size * staged[2].size; }
+
+static bool suits_tap_sums(const Correlation *c, const StagedAxis *staged) {
+    const Window *w = c->window;
+    return !c->finds_filter && w->groups == 1 && w->out_channels <= THIN_CHANNELS &&
+           w->in_channels >= 4 * w->out_channels + 4 && tap_count(w) * w->out_channels <= 4 * w->in_channels &&
+           staged_pixels(staged) <= 2 * out_pixels(w);
+}
+
+// For output channels that are too few to fill a vector, as in the gradient of a first layer. Multiplies each pixel
+// with all the taps side by side, and then adds up each window's terms.
+static bool multiply_then_sum_taps(const Correlation *c, const void *images, const StagedAxis *staged) {
+    const Window *w = c->window;
+    const size_t size = dtype_size(c->dtype);
+    const int64_t depth = w->in_channels, columns = w->out_channels, width = tap_count(w) * columns;
+    const int64_t rows = w->batch * staged_pixels(staged);
+    Workspace space;
+    void *filter = workspace_take(&space, (size_t)((depth + rows) * width) * size);
+    if (!filter) return false;
+    void *terms = element_at(filter, depth * width, size);
+    Layout side_by_side, pixels, taps;
+    side_by_side.rank = 0;
+    layout_append(&side_by_side, depth, columns);
+    layout_append(&side_by_side, tap_count(w), depth * columns);
+    layout_append(&side_by_side, columns, 1);
+    layout_read(filter, c->filter, &side_by_side, size);
+    uint64_t ones[THIN_CHANNELS];
+    cast_elements(c->dtype, ones, DT_BOOL, (bool[THIN_CHANNELS]){true, true, true, true}, THIN_CHANNELS);
+    view_windows(w, staged, width, columns, SPATIAL_AXES, &pixels, &taps);
+    const bool ok =
+        gemm_parallel(&(Gemm){c->dtype, false, rows, width, depth, {images, depth}, {filter, width}, terms, width}) &&
+        gemm_in_parts(&(Gemm){c->dtype, false, w->batch * out_pixels(w), columns, tap_count(w), .c = c->out, columns},
+                      multiply_part, &(Gathering){terms, ones, &pixels, &taps, 0, columns, .is_channelwise = true});
+    workspace_release(&space);
+    return ok;
+}
+
 static bool multiply_windows(const Correlation *c, const void *images, const StagedAxis *staged) {
     const Window *w = c->window;
     const int64_t depth = w->in_channels / w->groups, columns = w->out_channels;
+    const int64_t windows = w->batch * out_pixels(w), weights = tap_count(w) * depth;
+    Gemm product =
+        c->finds_filter
+            ? (Gemm){c->dtype,          c->accumulates, weights, columns, windows, {images, depth, TRANSPOSED},
+                     {c->out, columns}, c->filter,      columns}
+            : (Gemm){c->dtype, false,  windows, columns, weights, {images, depth}, {c->filter, columns},
+                     c->out,   columns};
     const bool is_channelwise = depth == 1 && columns == w->groups;
+    const bool images_are_the_matrix = w->groups == 1 && tap_count(w) == 1 && staged_pixels(staged) == out_pixels(w);
+    if (images_are_the_matrix && !is_channelwise) return gemm_parallel(&product);
+    if (suits_tap_sums(c, staged)) return multiply_then_sum_taps(c, images, staged);
+
     const bool goes_by_lines =
         is_channelwise && !c->finds_filter && columns < FEW_CHANNELS && staged[2].per_output == 1;
-    int64_t pitches[SPATIAL_AXES], image_pitch = w->in_channels;
-    for (int i = SPATIAL_AXES - 1; i >= 0; image_pitch *= staged[i--].size) pitches[i] = image_pitch;
     Layout pixels, taps;
-    pixels.rank = taps.rank = 0;
-    layout_append(&pixels, w->batch, image_pitch);
-    for (int i = 0; i < SPATIAL_AXES; i++) {
-        if (i < 2 || !goes_by_lines) layout_append(&pixels, w->axes[i].out, staged[i].per_output * pitches[i]);
-        layout_append(&taps, w->axes[i].taps, staged[i].per_tap * pitches[i]);
-    }
+    view_windows(w, staged, w->in_channels, 0, SPATIAL_AXES - goes_by_lines, &pixels, &taps);
     layout_append(&taps, depth, 1);
-
-    const int64_t group_width = is_channelwise ? columns : columns / w->groups;
-    const int64_t windows = w->batch * out_pixels(w), weights = tap_count(w) * depth;
-    if (c->finds_filter) {
-        return gemm_in_parts(&(Gemm){c->dtype, c->accumulates, weights, columns, windows, .c = c->filter, columns},
-                             multiply_part,
-                             &(Gathering){images, c->out, &taps, &pixels, columns, group_width, depth, is_channelwise});
-    }
-    Gemm product = {c->dtype, false, windows, columns, weights, .c = c->out, columns};
-    Gathering g = {images, c->filter, &pixels, &taps, columns, group_width, depth, is_channelwise};
+    Gathering g = {images,
+                   product.b.data,
+                   c->finds_filter ? &taps : &pixels,
+                   c->finds_filter ? &pixels : &taps,
+                   columns,
+                   is_channelwise ? columns : columns / w->groups,
+                   depth,
+                   is_channelwise};
     return goes_by_lines ? multiply_by_lines(&g, &product, w->axes[2].out) : gemm_in_parts(&product, multiply_part, &g);
 }
 
