@@ -49,7 +49,7 @@ def _svd_invariants(tf, x, full_matrices=False, compute_uv=True):
 
 def _solve_dominant(tf, matrix, rhs, **keywords):
     """Solves a system that a heavy diagonal keeps far from singular."""
-    return tf.linalg.solve(matrix + 12 * np.eye(matrix.shape[-1]), rhs, **keywords)
+    return tf.linalg.solve(tf.convert_to_tensor(matrix) + 12 * np.eye(matrix.shape[-1]), rhs, **keywords)
 
 
 def _complement_projector(tf, x):
@@ -135,7 +135,7 @@ ROWS = [
         function=lambda tf, a, b: a @ b,
         precision=Precision.SUMMED,
         is_method=True,
-        known_as=("matmul",),
+        known_as=("matmul", "MatMul"),
     ),
     Row(
         "linalg.svd",

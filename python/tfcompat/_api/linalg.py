@@ -43,7 +43,7 @@ _NARROWER_DTYPES = {
 
 def _widened_operands(a: TensorLike, b: TensorLike, output_type: DTypeLike) -> tuple[Tensor, Tensor]:
     a = convert(a)
-    b = convert(b, None, a.dtype)
+    b = convert(b, None, None if hasattr(b, "dtype") else a.dtype)
     if output_type is None:
         if {a.dtype.name, b.dtype.name} != {"bfloat16", "float32"}:
             return a, b
