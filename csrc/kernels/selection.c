@@ -18,6 +18,7 @@ enum {
     SHARED_ROW_BYTES = 32,      // Scattering shorter rows costs little more than finding out whose they are,
     UNCACHED_BYTES = 16 << 20,  // unless they come from main memory.
     MAX_OWNERS = 8,
+    DIRECT_PICKS = 16,  // Shorter lines are not worth a call each.
 };
 
 static Cursor cursor_at(const Selection *s, int64_t position) {
@@ -222,9 +223,32 @@ static void scatter_range(Scatter *job, int64_t begin, int64_t end, int64_t firs
     }
 }
 
+// Applies a line's first positions in one step each, and returns how many.
+static int64_t scatter_directly(const Scatter *job, int64_t line) {
+    const Selection *s = job->s;
+    const ElementUpdates updates = {
+        .table = (char *)job->table + line * s->rows * job->row_bytes,
+        .indices = (const char *)job->indices + (line ? line / s->outer : 0) * s->picks * s->index_bytes,
+        .part = job->part + line * s->picks * job->part_stride * job->row_bytes,
+        .limit = s->rows,
+        .count = s->picks,
+        .part_stride = job->part_stride,
+        .index_bytes = s->index_bytes,
+    };
+    return FOR_CPU(row_loops)->scatter_elements(&updates, job->dtype, job->combine);
+}
+
 static void scatter_lines(void *context, int64_t begin, int64_t end) {
     Scatter *job = context;
-    scatter_range(job, begin * job->s->picks, end * job->s->picks, 0, INT64_MAX);
+    const Selection *s = job->s;
+    int64_t position = begin * s->picks;
+    if (s->row_length == 1 && s->depth == 1 && s->index_bytes >= 4 && s->picks >= DIRECT_PICKS &&
+        s->rows * job->row_bytes <= UNCACHED_BYTES) {
+        for (int64_t line = begin; line < end && position == line * s->picks; line++) {
+            position += scatter_directly(job, line);
+        }
+    }
+    if (position < end * s->picks) scatter_range(job, position, end * s->picks, 0, INT64_MAX);
 }
 
 // Each owner of a range of rows reads all indices, so a row still gets its updates in order.

@@ -1,7 +1,9 @@
 // Ops whose elements follow from their positions: ranges and one-hot encodings.
 #include <math.h>
+#include <string.h>
 
 #include "core/batch.h"
+#include "core/gradient.h"
 #include "core/shape_rule.h"
 #include "kernels/cast.h"
 #include "kernels/sequence.h"
@@ -109,6 +111,39 @@ DEFINE_OP(Range, .signature = "start: Tidx=real, limit: Tidx, delta: Tidx -> out
 
 DEFINE_OP(PromotingRange, .signature = "start: Tstart=real, limit: Tlimit=real, delta: Tdelta=real -> output",
           .flags = OP_INTERNAL, .shape = range_shape, .kernel = range_kernel);
+
+static bool linspace_shape(Call *c) {
+    int64_t count;
+    if (!require_rank(c->in[0], "start", 0, 0) || !require_rank(c->in[1], "stop", 0, 0) ||
+        !read_int(c, 2, "num", &count)) {
+        return false;
+    }
+    if (count < 0 && count != UNKNOWN_VALUE) return fail(ERROR_INVALID_SHAPE, "num %lld is negative", (long long)count);
+    return set_output(c, 0, c->in[0]->dtype, 1, (int64_t[]){max_i64(count, UNKNOWN)});
+}
+
+static bool linspace_kernel(Call *c) {
+    const Tensor *out = c->out[0];
+    const size_t bytes = dtype_size(out->dtype);
+    const double start = float_argument(c->in[0]->data, out->dtype, DT_FLOAT64);
+    const double stop = float_argument(c->in[1]->data, out->dtype, DT_FLOAT64);
+    fill_float_range(out->data, out->dtype, out->count, start, (stop - start) / (double)max_i64(out->count - 1, 1));
+    // Both ends are exact, and a single value is the start.
+    memcpy((char *)out->data + (out->count - 1) * bytes, c->in[1]->data, bytes);
+    memcpy(out->data, c->in[0]->data, bytes);
+    return true;
+}
+
+static void linspace_gradient(Scope *s, const Backward *b) {
+    for (int end = 0; end < 2; end++) {
+        if (!wants(b, end)) continue;
+        Tensor *shares = CALL(s, LinSpace, scalar_like(s, !end, b->in[0]), scalar_like(s, end, b->in[0]), b->in[2]);
+        give(s, b, end, CALL(s, Sum, mul(s, b->grad[0], shares)));
+    }
+}
+
+DEFINE_OP(LinSpace, .signature = "start: T=float, stop: T, num: Tidx=index -> output", .shape = linspace_shape,
+          .kernel = linspace_kernel, .gradient = linspace_gradient);
 
 static int one_hot_axis(const Call *c) { return c->attrs[0].i == -1 ? c->in[0]->rank : (int)c->attrs[0].i; }
 

@@ -1,7 +1,7 @@
 """Element types, and conversions between them."""
 
 from tfcompat._api.elementwise import cast, complex
-
+from tfcompat._api.precision import dtype_of, least_precise, most_precise
 from tfcompat._dtypes import (
     DType,
     as_dtype,
@@ -37,6 +37,7 @@ __all__ = [
     "complex64",
     "complex128",
     "double",
+    "dtype_of",
     "float16",
     "float32",
     "float64",
@@ -45,6 +46,8 @@ __all__ = [
     "int16",
     "int32",
     "int64",
+    "least_precise",
+    "most_precise",
     "resource",
     "string",
     "uint8",

@@ -29,5 +29,15 @@ void plan_reduction(Reduction *reduction, int rank, const int64_t *dims, uint64_
 
 bool reduce(const Reduction *reduction, void *out, const void *in);
 
+// Reduces all of `count` elements to one.
+static inline bool reduce_all(ReductionKind kind, DType dtype, void *out, const void *in, int64_t count) {
+    Reduction reduction;
+    reduction.kind = kind;
+    reduction.dtype = dtype;
+    reduction.order = __builtin_inf();  // A norm is the largest magnitude.
+    plan_reduction(&reduction, 1, &count, 1);
+    return reduce(&reduction, out, in);
+}
+
 // The position of each lane's first largest or smallest number, in an integer dtype. No size may be zero.
 bool find_extremes(bool is_max, DType out_dtype, void *out, DType dtype, const void *in, const Lanes *lanes);

@@ -244,6 +244,29 @@ static void replace_rows(void *table, const RowUpdates *u, size_t element_bytes,
             name##_rows(table, u, combine, is_far);                                               \
         }                                                                                         \
     }
+
+#define ELEMENTS_CASE(name, combine) \
+    case combine:                    \
+        return u->index_bytes == 4 ? name##_elements_as(*u, combine, 4) : name##_elements_as(*u, combine, 8)
+#define DEFINE_ELEMENTS(name, T)                                                                   \
+    ALWAYS_INLINE int64_t name##_elements_as(ElementUpdates u, Combine combine, int index_bytes) { \
+        const T *from = u.part;                                                                    \
+        _Pragma("GCC unroll 4") for (int64_t i = 0; i < u.count; i++, from += u.part_stride) {     \
+            const uint64_t index = load_index(u.indices, i, index_bytes);                          \
+            if (__builtin_expect(index >= (uint64_t)u.limit, 0)) return i;                         \
+            name##_row((T *)u.table + index, from, 1, combine);                                    \
+        }                                                                                          \
+        return u.count;                                                                            \
+    }                                                                                              \
+    static int64_t name##_elements(const ElementUpdates *u, Combine combine) {                     \
+        switch (combine) {                                                                         \
+            ELEMENTS_CASE(name, COMBINE_ADD);                                                      \
+            ELEMENTS_CASE(name, COMBINE_MIN);                                                      \
+            ELEMENTS_CASE(name, COMBINE_MAX);                                                      \
+        default:                                                                                   \
+            return 0;                                                                              \
+        }                                                                                          \
+    }
 // NOLINTEND(bugprone-macro-parentheses)
 
 DEFINE_HOT(float32, float, PLAIN_QUOTIENT, REAL_EXTREME)
@@ -295,4 +318,19 @@ static void scatter(void *table, const RowUpdates *u, DType dtype, Combine combi
     }
 }
 
-const RowLoops PER_ISA(row_loops) = {resolve, gather, scatter};
+DEFINE_ELEMENTS(float32, float)
+DEFINE_ELEMENTS(float64, double)
+DEFINE_ELEMENTS(int32, int32_t)
+DEFINE_ELEMENTS(int64, int64_t)
+
+static int64_t scatter_elements(const ElementUpdates *u, DType dtype, Combine combine) {
+    static __typeof__(int32_elements) *const loops[DT_COUNT] = {
+        [DT_FLOAT32] = float32_elements,
+        [DT_FLOAT64] = float64_elements,
+        [DT_INT32] = int32_elements,
+        [DT_INT64] = int64_elements,
+    };
+    return loops[dtype] ? loops[dtype](u, combine) : 0;
+}
+
+const RowLoops PER_ISA(row_loops) = {resolve, gather, scatter, scatter_elements};

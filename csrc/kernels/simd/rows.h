@@ -19,6 +19,13 @@ typedef struct RowUpdates {
     int64_t count, row_length, part_stride;
 } RowUpdates;
 
+typedef struct ElementUpdates {
+    void *table;
+    const void *indices, *part;
+    int64_t limit, count, part_stride;
+    int index_bytes;
+} ElementUpdates;
+
 typedef struct RowLoops {
     // Finds the rows of the next `count` positions and advances the cursor. False if any is out of range, and so -1.
     bool (*resolve)(const Selection *s, const void *indices, Cursor *cursor, int64_t *rows, int64_t count);
@@ -29,6 +36,10 @@ typedef struct RowLoops {
 
     // A table that `is_far` from the CPU is prefetched.
     void (*scatter)(void *table, const RowUpdates *updates, DType dtype, Combine combine, bool is_far);
+
+    // Both steps in one, for a line of single elements picked by int32 or int64 indices. It stops at the first index
+    // out of range and returns how many it has applied, which is none for a dtype or a way that has no such loop.
+    int64_t (*scatter_elements)(const ElementUpdates *updates, DType dtype, Combine combine);
 } RowLoops;
 
 DECLARE_PER_ISA(const RowLoops, row_loops);

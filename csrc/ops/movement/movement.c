@@ -46,3 +46,9 @@ bool only_input_is_batched(const Batch *b, int index) {
     }
     return true;
 }
+
+bool batch_first_input(Scope *s, const Batch *b) {
+    if (!only_input_is_batched(b, 0)) return false;
+    b->out[0] = scope_call(s, b->op, b->attrs, b->in, b->n_in);
+    return true;
+}

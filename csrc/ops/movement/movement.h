@@ -66,6 +66,9 @@ static inline int64_t past_batch(int64_t axis) { return axis + (axis >= 0); }
 // Whether no input but `index` has the batch axis.
 bool only_input_is_batched(const Batch *b, int index);
 
+// The batching rule of ops on the last axes of input 0, if no other input has the batch axis.
+bool batch_first_input(Scope *s, const Batch *b);
+
 // The vector `[first] + rest`, as int64.
 static inline Tensor *prepend_int(Scope *s, int64_t first, Tensor *rest) {
     return prepend(s, int_scalar(s, first), rest);

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tfcompat._core import Tensor, convert, ops
+from tfcompat._dtypes import bool as bool_dtype
 from tfcompat._dtypes import float32, int32, int64
 from tfcompat._typing import DTypeLike, TensorLike
 
@@ -90,6 +91,46 @@ def range(
     if dtype is None:
         return ops.PromotingRange(start, limit, delta, name)
     return ops.Range(_scalar_as(start, dtype), _scalar_as(limit, dtype), _scalar_as(delta, dtype), name)
+
+
+def linspace(
+    start: TensorLike, stop: TensorLike, num: TensorLike, name: str | None = None, axis: TensorLike = 0
+) -> Tensor:
+    """Returns `num` evenly spaced values from `start` to `stop`, both included, along a new axis.
+
+    The bounds broadcast against each other. Integer ones give floats, as dividing them does.
+    """
+    if type(start) is float and type(stop) is float and type(axis) is int and axis == 0:
+        return ops.LinSpace(start, stop, num, name)
+    start = convert(start)
+    stop = convert(stop, start.dtype)
+    if start.dtype.is_integer:
+        start, stop = ops.TrueDiv(start, 1, name), ops.TrueDiv(stop, 1, name)
+    if start._dims == stop._dims == () and type(axis) is int and axis in (0, -1) and start.dtype.is_floating:
+        return ops.LinSpace(start, stop, num, name)
+    span = stop - start
+    sizes = ops.Shape(span, int64, name)
+    start, stop = (ops.ExpandDims(ops.BroadcastTo(end, sizes, name), axis, name) for end in (start, stop))
+    span = ops.ExpandDims(span, axis, name)
+    axes = ops.Rank(span, name)
+    fractions = ops.LinSpace(convert(0, span.dtype.real_dtype), 1, num, name)
+    along_axis = ops.OneHot(ops.Cast(axis, int32, False, name) % axes, axes, size(fractions, int64), 1, None, name)
+    fractions = ops.Cast(ops.Reshape(fractions, along_axis, name), span.dtype, False, name)
+    inner = ops.SelectV2(fractions == 1, stop, start + span * fractions, name)
+    return ops.SelectV2(fractions == 0, start, inner, name)
+
+
+def sequence_mask(
+    lengths: TensorLike, maxlen: TensorLike = None, dtype: DTypeLike = bool_dtype, name: str | None = None
+) -> Tensor:
+    """Adds a last axis of size `maxlen`, by default the largest length, that is true before each length."""
+    if maxlen is None:
+        maxlen = ops.Maximum(ops.Max(lengths, None, False, name), 0, name)
+    elif (maxlen := convert(maxlen)).ndim:
+        raise ValueError(f"sequence_mask: maxlen must be a scalar, but has shape {maxlen.shape}")
+    ends = ops.ExpandDims(ops.Cast(lengths, maxlen.dtype, False, name), -1, name)
+    mask = ops.Less(ops.Range(0, maxlen, 1, name), ends, name)
+    return mask if dtype is bool_dtype or dtype is None else ops.Cast(mask, dtype, False, name)
 
 
 def one_hot(

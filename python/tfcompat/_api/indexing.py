@@ -95,3 +95,8 @@ def tensor_scatter_nd_max(
 ) -> Tensor:
     """Returns `tensor` with the slices at `indices` raised to `updates` wherever those are larger."""
     return ops.TensorScatterMax(tensor, indices, updates, bad_indices_policy, name)
+
+
+def invert_permutation(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the position in `x` of each of 0, 1, ... `len(x) - 1`."""
+    return ops.InvertPermutation(x, name)

@@ -48,6 +48,11 @@ def stack(values: TensorLike, axis: int = 0, name: str | None = "stack") -> Tens
     return convert(values)
 
 
+def parallel_stack(values: TensorLike, name: str | None = "parallel_stack") -> Tensor:
+    """Joins tensors of one shape along a new first axis."""
+    return ops.Pack(values, 0, name)
+
+
 def unstack(value: TensorLike, num: int | None = None, axis: int = 0, name: str | None = "unstack") -> list[Tensor]:
     """Returns the slices along `axis`. `num`, their number, is needed only where tracing does not know it."""
     if num is None:
@@ -203,3 +208,13 @@ def required_space_to_batch_paddings(
     before, after = ops.Unpack(base, 2, 1, name)
     extra = -(sizes + before + after) % block
     return ops.Pack([before, after + extra], 1, name), ops.Pack([zeros, extra], 1, name)
+
+
+def space_to_depth(input: TensorLike, block_size: int, data_format: str = "NHWC", name: str | None = None) -> Tensor:
+    """Makes each square block of pixels one pixel, whose channels go by row, column and channel within the block."""
+    return ops.SpaceToDepth(input, block_size, data_format, name)
+
+
+def depth_to_space(input: TensorLike, block_size: int, data_format: str = "NHWC", name: str | None = None) -> Tensor:
+    """Undoes `space_to_depth`."""
+    return ops.DepthToSpace(input, block_size, data_format, name)

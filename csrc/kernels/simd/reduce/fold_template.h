@@ -134,6 +134,25 @@ ALWAYS_INLINE void TYPED(fold_rows)(Fold fold, T *out, const T *in, int64_t coun
     }
 }
 
+ALWAYS_INLINE void TYPED(fold_runs)(Fold fold, T *out, const T *in, const int64_t *splits, int64_t count) {
+    const V start = TYPED(fold_start)(fold);
+    const T *end = in + splits[count];
+    V rows[GROUP];
+    for (; count > 0; out += GROUP, splits += GROUP, count -= GROUP) {
+        const int64_t filled = min_i64(count, GROUP);
+        UNROLLED for (int r = 0; r < GROUP; r++) rows[r] = start;
+        for (int64_t r = 0; r < filled; r++) {
+            const T *run = in + splits[r];
+            const int64_t length = splits[r + 1] - splits[r], body = max_i64(length - 1, 0) & -(int64_t)L;
+            const int64_t odd = length - body;
+            const V head = (V)load_before(run, end, (size_t)odd * sizeof(T), sizeof(T));
+            rows[r] = TYPED(select)(TYPED(first_lanes)(odd), head, start);
+            if (body) rows[r] = TYPED(fold_vectors)(fold, rows[r], run + odd, body);
+        }
+        TYPED(store_first)(out, TYPED(fold_across)(fold, rows, 0), filled);
+    }
+}
+
 // Up to one vector of columns, whose totals stay in a register.
 ALWAYS_INLINE void TYPED(fold_narrow_columns)(Fold fold, T *out, const T *in, Tile tile) {
     const T *end = in + tile_span(&tile), *out_end = out + tile_lanes(&tile);

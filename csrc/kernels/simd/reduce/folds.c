@@ -90,16 +90,27 @@ ARITHMETIC(DEFINE_LOOP, vi64)
 EXTREMES(DEFINE_LOOP, vu8)
 EXTREMES(DEFINE_LOOP, vu64)
 
+#define DEFINE_RUN_LOOP(V, FOLD)                                                                   \
+    static void V##_runs_##FOLD(void *out, const void *in, const int64_t *splits, int64_t count) { \
+        V##_fold_runs(FOLD, out, in, splits, count);                                               \
+    }
+
+ARITHMETIC(DEFINE_RUN_LOOP, vf32)
+ARITHMETIC(DEFINE_RUN_LOOP, vf64)
+ARITHMETIC(DEFINE_RUN_LOOP, vi32)
+ARITHMETIC(DEFINE_RUN_LOOP, vi64)
+
+#define RUN_ENTRY(V, FOLD) [FOLD] = V##_runs_##FOLD,
 #define ENTRY(V, FOLD) [FOLD] = V##_##FOLD,
 
 // Integers have no NaN to skip.
 #define INTEGER_ENTRIES(V) [FOLD_MAX_NUMBER] = V##_FOLD_MAX, [FOLD_MIN_NUMBER] = V##_FOLD_MIN
 
 FoldTable PER_ISA(fold_table) = {
-    [DT_FLOAT32] = {{ALL_FOLDS(ENTRY, vf32)}, vf32_find},
-    [DT_FLOAT64] = {{ALL_FOLDS(ENTRY, vf64)}, vf64_find},
-    [DT_INT32] = {{ARITHMETIC(ENTRY, vi32) INTEGER_ENTRIES(vi32)}, vi32_find},
-    [DT_INT64] = {{ARITHMETIC(ENTRY, vi64) INTEGER_ENTRIES(vi64)}, vi64_find},
+    [DT_FLOAT32] = {{ALL_FOLDS(ENTRY, vf32)}, vf32_find, {ARITHMETIC(RUN_ENTRY, vf32)}},
+    [DT_FLOAT64] = {{ALL_FOLDS(ENTRY, vf64)}, vf64_find, {ARITHMETIC(RUN_ENTRY, vf64)}},
+    [DT_INT32] = {{ARITHMETIC(ENTRY, vi32) INTEGER_ENTRIES(vi32)}, vi32_find, {ARITHMETIC(RUN_ENTRY, vi32)}},
+    [DT_INT64] = {{ARITHMETIC(ENTRY, vi64) INTEGER_ENTRIES(vi64)}, vi64_find, {ARITHMETIC(RUN_ENTRY, vi64)}},
     [DT_UINT8] = {{EXTREMES(ENTRY, vu8) INTEGER_ENTRIES(vu8)}, vu8_find},
     [DT_UINT64] = {{EXTREMES(ENTRY, vu64) INTEGER_ENTRIES(vu64)}, vu64_find},
 };

@@ -32,9 +32,13 @@ typedef void (*FoldLoop)(void *out, const void *in, const Tile *tile);
 typedef void (*FindLoop)(int32_t *positions, const void *in, const void *targets, const Tile *tile, Fold fold);
 enum { NOT_IN_COLUMN = COLUMN_LENGTH };
 
+// Folds `count` runs, of which run i is elements [splits[i], splits[i + 1]). An empty one gives the starting value.
+typedef void (*RunLoop)(void *out, const void *in, const int64_t *splits, int64_t count);
+
 typedef struct FoldLoops {
     FoldLoop fold[FOLD_COUNT];
     FindLoop find;
+    RunLoop runs[FOLD_MIN + 1];  // Not for the unsigned dtypes.
 } FoldLoops;
 
 // float32, float64, int32 and int64, and only the extremes for uint8 and uint64.

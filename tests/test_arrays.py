@@ -1,0 +1,81 @@
+"""What the op table cannot say about the array and segment functions."""
+
+import numpy as np
+import pytest
+
+import tfcompat as tf
+
+
+def gradient(function, values):
+    x = tf.constant(values)
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = function(x)
+    return tape.gradient(y, x)
+
+
+def test_check_numerics_checks_the_gradient():
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"gradient for the root.*Inf"):
+        gradient(lambda x: tf.sqrt(tf.debugging.check_numerics(x, "the root")), 0.0)
+
+
+def test_prevent_gradient_raises_its_message():
+    with pytest.raises(LookupError, match="stay out"):
+        gradient(lambda x: tf.raw_ops.PreventGradient(input=x, message="stay out"), 1.0)
+
+
+def test_unique_sends_gradient_to_first_appearances():
+    assert gradient(lambda x: tf.unique(x).y, [3.0, 3.0, 1.0, 3.0]).numpy().tolist() == [1, 0, 1, 0]
+
+
+def test_unique_finds_values_that_appear_late():
+    x = np.zeros(400_000, np.int64)
+    x[[70_000, 70_001, 399_999]] = 5, 5, 6
+    x[200_000:260_000] = np.arange(60_000) << 32
+    y, idx, counts = (each.numpy() for each in tf.unique_with_counts(x))
+    _, first, want_counts = np.unique(x, return_index=True, return_counts=True)
+    np.testing.assert_array_equal(y, x[np.sort(first)])
+    np.testing.assert_array_equal(y[idx], x)
+    np.testing.assert_array_equal(counts, want_counts[np.argsort(first)])
+
+
+@pytest.mark.parametrize("k", [1, 40, 900])
+@pytest.mark.parametrize("dtype", [np.int32, np.uint64])
+def test_top_k_of_ordered_and_extreme_rows(k, dtype):
+    ramp, limits = np.arange(70_000, dtype=dtype), np.iinfo(dtype)
+    x = np.stack([ramp, ramp[::-1], ramp % 16, np.full_like(ramp, limits.max), np.full_like(ramp, limits.min)])
+    np.testing.assert_array_equal(tf.math.top_k(x, k).indices, np.argsort(~x, kind="stable")[:, :k])
+
+
+def test_invert_permutation_on_many_threads():
+    x = np.arange(2_200_003, dtype=np.int64) * 7 % 2_200_003
+    np.testing.assert_array_equal(tf.math.invert_permutation(x).numpy()[x], np.arange(x.size))
+
+
+def test_large_counts_in_float32_do_not_saturate():
+    assert tf.math.bincount(tf.zeros([2**24 + 2], tf.int8), dtype=tf.float32).numpy().tolist() == [2**24 + 2]
+
+
+@pytest.mark.parametrize("last", [2**50, 2**63 - 1])
+def test_huge_ids_raise(last):
+    for call in (lambda ids: tf.math.segment_sum([1.0, 2.0], ids), tf.math.bincount):
+        with pytest.raises((tf.errors.ResourceExhaustedError, tf.errors.InvalidArgumentError)):
+            call(np.array([0, last]))
+
+
+def test_dtype_of():
+    values = [True, 1, 2**40, 1.0, 1j, "a", np.int8(1), tf.Variable([1.0], dtype=tf.float64)]
+    want = ["bool", "int32", "int64", "float32", "complex128", "string", "int8", "float64"]
+    assert [tf.dtypes.dtype_of(value).name for value in values] == want
+    with pytest.raises(ValueError):
+        tf.dtypes.dtype_of(None)
+
+
+def test_most_and_least_precise():
+    assert tf.dtypes.most_precise(tf.uint8, "int8") is tf.int8
+    assert tf.dtypes.most_precise(np.float16, tf.bfloat16, tf.int64) is tf.float16
+    assert tf.dtypes.least_precise(tf.string, tf.uint64, tf.complex64) is tf.uint64
+    with pytest.raises(ValueError, match="at least one"):
+        tf.dtypes.least_precise()
+    with pytest.raises(tf.errors.InvalidDataTypeError, match="variant"):
+        tf.dtypes.most_precise(tf.int8, tf.variant)
