@@ -11,6 +11,7 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::RuntimeWarning"),
 ]
 COUNT = 60_001
+SELU_SCALE, SELU_DEPTH = np.longdouble("1.0507009873554804934"), np.longdouble("1.7580993408473768599")
 
 # Each function with its reference and the bound that is stated beside its code.
 FUNCTIONS = {
@@ -23,7 +24,28 @@ FUNCTIONS = {
     "sqrt": (np.sqrt, 0.5),
     "rsqrt": (lambda x: 1 / np.sqrt(x), 1.5),
     "floor": (np.floor, 0),
+    "ceil": (np.ceil, 0),
+    "rint": (np.rint, 0),
+    "expm1": (np.expm1, 3),
+    "log1p": (np.log1p, 2),
+    "tan": (np.tan, 4),
+    "asin": (np.arcsin, 3),
+    "acos": (np.arccos, 2),
+    "atan": (np.arctan, 4),
+    "sinh": (np.sinh, 4),
+    "cosh": (np.cosh, 4),
+    "asinh": (np.arcsinh, 3),
+    "acosh": (np.arccosh, 3),
+    "atanh": (np.arctanh, 3),
+    "softplus": (lambda x: np.logaddexp(x, 0), 3),
+    "softsign": (lambda x: x / (1 + np.abs(x)), 1.5),
+    "elu": (lambda x: np.where(x < 0, np.expm1(x), x), 3),
+    "selu": (lambda x: np.where(x < 0, SELU_DEPTH * np.expm1(x), SELU_SCALE * x), 4),
 }
+
+
+def function_named(name):
+    return getattr(tf.math, name, None) or getattr(tf.nn, name)
 
 
 def corners(dtype):
@@ -49,6 +71,7 @@ def arguments(dtype):
     quarter_turns = np.concatenate([np.arange(COUNT), np.rint(2 ** rng.uniform(16, 32, COUNT))])
     parts = [corners(dtype), any_bits(rng, dtype), exponents(rng, dtype), quarter_turns * np.arccos(np.longdouble(0))]
     parts += [rng.uniform(-scale, scale, COUNT) for scale in (0.6, 3, 20, 1e5)]
+    parts.append(1 + rng.uniform(-1, 1, COUNT) * 2 ** rng.uniform(-50, 0, COUNT))
     return np.concatenate(parts).astype(dtype)
 
 
@@ -69,14 +92,14 @@ def assert_within(ulps, result, exact, *inputs):
 def test_error_is_within_the_stated_bound(name, dtype):
     reference, ulps = FUNCTIONS[name]
     x = arguments(dtype)
-    assert_within(ulps, getattr(tf.math, name)(x), reference(x.astype(np.longdouble)), x)
+    assert_within(ulps, function_named(name)(x), reference(x.astype(np.longdouble)), x)
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", [*FUNCTIONS, "erf", "erfc", "lgamma", "digamma", "gelu", "silu"])
 def test_result_does_not_depend_on_neighbours(name, dtype):
-    x = np.random.default_rng(1).uniform(0.1, 20, 1001).astype(dtype)
+    x = np.sort(np.random.default_rng(1).normal(0, 2, 1001) ** 3).astype(dtype)
     mixed = np.stack([x, np.resize(corners(dtype), len(x))], axis=1)
-    function = getattr(tf.math, name)
+    function = function_named(name)
     np.testing.assert_array_equal(function(mixed).numpy()[:, 0], function(x).numpy())
 
 
@@ -103,8 +126,17 @@ def test_pow_with_a_scalar_exponent(exponent, dtype):
     assert_within(3, tf.pow(tf.constant(x), exponent), exact, x)
 
 
-def test_floormod_is_exact(dtype):
+def test_atan2(dtype):
+    points = np.random.default_rng(4).normal(size=(2, 4 * COUNT)).astype(dtype)
+    for y, x in pairs(dtype), points:
+        exact = np.arctan2(y.astype(np.longdouble), x)
+        assert_within(4, tf.atan2(y, x), exact, y, x)
+        assert_within(4, tf.math.angle(tf.complex(x, y)), exact, y, x)
+
+
+def test_remainders_are_exact(dtype):
     x, y = pairs(dtype)
     multiples = (y * np.random.default_rng(3).integers(-1000, 1000, len(y))).astype(dtype)
     for dividend in (x, multiples):
         np.testing.assert_array_equal(tf.math.floormod(dividend, y).numpy(), np.mod(dividend, y))
+        np.testing.assert_array_equal(tf.truncatemod(dividend, y).numpy(), np.fmod(dividend, y))

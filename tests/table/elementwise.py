@@ -9,6 +9,7 @@ import scipy.special
 from .inputs import (
     ALL,
     ALTERNATING,
+    EACH_WIDTH,
     FLOATS,
     HALVES,
     INDICES,
@@ -34,6 +35,7 @@ from .inputs import (
     int8,
     int32,
     int64,
+    mask,
     special,
     string,
     uint8,
@@ -41,6 +43,7 @@ from .inputs import (
 from .row import Derivatives, Precision, Row, args, check, refuse
 
 positive = functools.partial(data, low=0.5, high=4)
+within_one = functools.partial(data, low=-0.9, high=0.9)
 _CORNERS = np.array([NAN, INF, -INF, 0.0, -0.0, 1.0, -1.0, 2.0, -2.5, 0.5])
 CORNER_PAIRS = args(Given(np.repeat(_CORNERS, len(_CORNERS))), Given(np.tile(_CORNERS, len(_CORNERS))))
 BROADCASTS = (
@@ -60,8 +63,8 @@ def _among(dtypes, allowed):
     return tuple(dtype for dtype in dtypes if dtype in allowed)
 
 
-def unary(name, reference, dtypes, *groups, domain=data, refused=(), **options):
-    """The row of a function of one tensor."""
+def unary(name, reference, dtypes, *groups, domain=data, refused=(), specials=FLOATS, **options):
+    """The row of a function of one tensor. In the dtypes of `specials` it is given NaN and infinities."""
     main = (float32,) if float32 in dtypes else dtypes[:1]
     return Row(
         name,
@@ -70,7 +73,7 @@ def unary(name, reference, dtypes, *groups, domain=data, refused=(), **options):
         check(args(domain(*RANK_32)), dtypes=main, by_numpy=True),
         check(*(args(domain(length)) for length in TAIL_LENGTHS), dtypes=main, derivatives=Derivatives.NONE),
         check(args(domain(*LARGE_SHAPES[0])), dtypes=_among(dtypes, (*main, float64))),
-        check(args(special(131)), dtypes=_among(dtypes, FLOATS), by_numpy=True, derivatives=Derivatives.NONE),
+        check(args(special(131)), dtypes=_among(dtypes, specials), by_numpy=True, derivatives=Derivatives.NONE),
         refuse(args(data(3)), dtypes=refused),
         *groups,
         reference=reference,
@@ -189,6 +192,20 @@ INTEGER_DIVISION = (
     check(args(Given([INT_MIN] * 2), Given([-1, 1])), dtypes=(int32,), by_numpy=True),
     refuse(args(Given([1, 2]), Given([1, 0])), dtypes=(int32, int64, uint8)),
 )
+REMAINDERS = (
+    check(args(Given([7, -7, 7, -7, 0]), Given([2, 2, -2, -2, -3])), dtypes=SIGNED, by_numpy=True),
+    check(args(Given([INT_MIN] * 2), Given([-1, 1])), dtypes=(int32,), by_numpy=True),
+    refuse(args(Given([1, 2]), Given([1, 0])), dtypes=INDICES),
+)
+EVERY_SIZE = np.geomspace(1e-30, 1e30, 301) * (-1) ** np.arange(301)
+HALFWAY = check(
+    args(Given([-2.5, -1.5, -0.5, 0.49999997, 0.5, 1.5, 2.5, 2**23 - 0.5, 2**23 + 1, 2**52 + 1, -1e30])),
+    dtypes=WIDE_FLOATS,
+    derivatives=Derivatives.NONE,
+)
+TINY_COMPLEX = check(
+    args(Given([1e-20 + 2e-20j, -1e-9j])), dtypes=(complex64, complex128), by_numpy=True, derivatives=Derivatives.NONE
+)
 WRAPS = check(args(Given([127, -128, 100]), Given([127, -128, -100])), dtypes=(int8,))
 POWER_DTYPES = INEXACT + SIGNED
 # TensorFlow flushes denormals to zero.
@@ -289,10 +306,129 @@ ROWS = [
         span=np.geomspace(1e-44, 1e38, 301),
         domain=positive,
     ),
-    elementary("tanh", np.tanh, span=np.geomspace(1e-30, 1e30, 301) * (-1) ** np.arange(301)),
+    elementary("tanh", np.tanh, span=EVERY_SIZE),
     elementary("sigmoid", scipy.special.expit, span=np.linspace(-80, 120, 301)),
     elementary("sin", np.sin, span=np.geomspace(1e-10, 1e30, 301) * (-1) ** np.arange(301)),
     elementary("cos", np.cos, span=np.geomspace(1e-10, 1e30, 301) * (-1) ** np.arange(301)),
+    elementary("tan", np.tan, span=EVERY_SIZE, domain=within_one),
+    elementary("asin", np.arcsin, span=np.linspace(-1.1, 1.1, 301), domain=within_one),
+    elementary("acos", np.arccos, span=np.linspace(-1.1, 1.1, 301), domain=within_one),
+    elementary("atan", np.arctan, span=EVERY_SIZE, domain=within_one),
+    elementary("sinh", np.sinh, span=np.linspace(-95, 95, 301)),
+    elementary("cosh", np.cosh, span=np.linspace(-95, 95, 301)),
+    elementary("asinh", np.arcsinh, span=EVERY_SIZE),
+    elementary(
+        "acosh",
+        np.arccosh,
+        check(args(data(37)), dtypes=(complex128,)),
+        span=EVERY_SIZE,
+        domain=functools.partial(data, low=1.1, high=9),
+    ),
+    elementary("atanh", np.arctanh, span=np.linspace(-1.1, 1.1, 301), domain=within_one),
+    elementary("math.expm1", np.expm1, TINY_COMPLEX, span=EVERY_SIZE),
+    elementary("math.log1p", scipy.special.log1p, TINY_COMPLEX, span=EVERY_SIZE, domain=within_one),
+    binary("atan2", np.arctan2, FLOATS, refused=(int32, complex64), precision=Precision.ROUNDED),
+    unary(
+        "math.angle",
+        np.angle,
+        INEXACT,
+        check(
+            args(data(*LARGE_SHAPES[0])),
+            args(data()),
+            args(Given([-1, 1j, -1j, 1 + 1j])),
+            dtypes=(complex64, complex128),
+        ),
+        check(args(special(131)), derivatives=Derivatives.NONE),
+        refused=(int32, boolean),
+        specials=(),
+        precision=Precision.ROUNDED,
+    ),
+    unary("math.ceil", np.ceil, FLOATS, HALFWAY, refused=(int32, complex64)),
+    unary("round", np.rint, REALS, HALFWAY, refused=(boolean, complex64)),
+    unary("math.rint", np.rint, WIDE_FLOATS, HALFWAY, refused=(int32, complex64)),
+    binary(
+        "truncatediv",
+        lambda x, y: np.trunc(x / y) if x.dtype.kind == "f" else (x - np.fmod(x, y)) // y,
+        INTEGERS + WIDE_FLOATS,
+        *INTEGER_DIVISION,
+        right=positive,
+        refused=(boolean,),
+    ),
+    # TensorFlow has no gradient for these remainders.
+    binary(
+        "truncatemod", np.fmod, INDICES + WIDE_FLOATS, *REMAINDERS, right=positive, derivatives=Derivatives.DIFFERENCES
+    ),
+    Row(
+        "raw_ops.Mod",
+        check(
+            args(x=data(3, 23), y=positive(23)),
+            args(x=data(5), y=data(5, low=-4, high=-1)),
+            dtypes=INDICES + WIDE_FLOATS,
+        ),
+        refuse(args(x=Given([1]), y=Given([0])), dtypes=INDICES),
+        derivatives=Derivatives.DIFFERENCES,
+    ),
+    Row(
+        "raw_ops.Div",
+        check(args(x=data(3, 23), y=positive(23)), dtypes=NUMBERS),
+        refuse(args(x=Given([1]), y=Given([0])), dtypes=INDICES),
+        precision=Precision.ROUNDED,
+    ),
+    Row(
+        "raw_ops.ApproximateEqual",
+        check(
+            *(args(x=data(*shape), y=data(*shape), tolerance=1) for shape in ((), (0, 2), (3, 23), LARGE_SHAPES[0])),
+            args(x=Given([1, 1, INF, NAN]), y=Given([1.000001, 1.0001, INF, NAN])),
+            args(x=Given([1, 1]), y=Given([1.5, 1.75]), tolerance=0.5),
+            dtypes=WIDE_FLOATS,
+        ),
+        refuse(args(x=data(3), y=data()), args(x=data(2, 3), y=data(3))),
+        derivatives=Derivatives.NONE,
+    ),
+    Row(
+        "raw_ops.Select",
+        check(
+            *(args(condition=mask(*shape), x=data(5, 19), y=data(5, 19)) for shape in ((), (5,), (5, 19))),
+            dtypes=(*EACH_WIDTH, string),
+        ),
+        check(
+            *(
+                args(condition=mask(*shape[:1]), x=data(*shape), y=data(*shape))
+                for shape in ((), (7,), (0, 2), (3, 3, 3), *LARGE_SHAPES)
+            )
+        ),
+        refuse(
+            *(args(condition=mask(*shape), x=data(2, 3), y=data(2, 3)) for shape in ((3,), (1,), (2, 1))),
+            args(condition=mask(2), x=data(), y=data()),
+            args(condition=mask(), x=data(2), y=data()),
+        ),
+    ),
+    Row(
+        "clip_by_value",
+        check(
+            args(data(3, 23), 0, 1),
+            args(data(3, 23), data(23), data(3, 1)),
+            dtypes=REALS,
+            derivatives=Derivatives.TENSORFLOW,
+        ),
+        check(
+            *(
+                args(data(*shape), data(low=-1, high=0), data(low=0.1, high=1))
+                for shape in ((), (0, 2), (131,), LARGE_SHAPES[0])
+            )
+        ),
+        check(args(Given([0, 1, 2, 3, 4]), Given(1), Given(3)), derivatives=Derivatives.TENSORFLOW),
+        check(
+            args(special(131), special(131), special(131)),
+            dtypes=WIDE_FLOATS,
+            by_numpy=True,
+            derivatives=Derivatives.NONE,
+        ),
+        refuse(args(data(2), data(2, 1), 3), args(data(1), 0, data(2)), args(data(2), data(3), 3)),
+        refuse(args(data(2), 0.5, 3), dtypes=(int32,)),
+        refuse(args(data(2), data(), data()), dtypes=(boolean, complex64)),
+        reference=lambda t, low, high: np.maximum(np.minimum(t, high), low),
+    ),
     elementary("math.rsqrt", lambda x: 1 / np.sqrt(x), span=np.geomspace(1e-44, 1e38, 301), domain=positive),
     unary("math.reciprocal", np.reciprocal, INEXACT, domain=positive, refused=(boolean,), precision=Precision.ROUNDED),
     unary(

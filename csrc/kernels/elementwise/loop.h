@@ -30,6 +30,7 @@ typedef double _Complex complex128;
 #define INTEGERS(X, ...) SIGNED(X, __VA_ARGS__) UNSIGNED(X, __VA_ARGS__)
 #define FLOATS_AND_UNSIGNED(X, ...) FLOATS(X, __VA_ARGS__) UNSIGNED(X, __VA_ARGS__)
 #define FLOATS_AND_SIGNED(X, ...) FLOATS(X, __VA_ARGS__) SIGNED(X, __VA_ARGS__)
+#define INEXACTS(X, ...) FLOATS(X, __VA_ARGS__) COMPLEXES(X, __VA_ARGS__)
 #define REALS(X, ...) FLOATS(X, __VA_ARGS__) INTEGERS(X, __VA_ARGS__)
 
 // Where dtypes need different formulas, use LOOPS for each list and then one LOOP_TABLE.
@@ -41,6 +42,7 @@ typedef double _Complex complex128;
 // The kinds of loop.
 #define UNARY(dtype, Type, name, formula) LOOP(name##_##dtype, 1, Type, Type, Type, formula)
 #define BINARY(dtype, Type, name, formula) LOOP(name##_##dtype, 2, Type, Type, Type, formula)
+#define TERNARY(dtype, Type, name, formula) LOOP(name##_##dtype, 3, Type, Type, Type, formula)
 #define PREDICATE(dtype, Type, name, formula) LOOP(name##_##dtype, 1, uint8_t, Type, Type, formula)
 #define COMPARISON(dtype, Type, name, formula) LOOP(name##_##dtype, 2, uint8_t, Type, Type, formula)
 #define CHOICE(dtype, Type, name, formula) LOOP(name##_##dtype, 3, Type, uint8_t, Type, formula)

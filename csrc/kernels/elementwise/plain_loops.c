@@ -4,6 +4,7 @@
 
 #include "base/object.h"
 #include "kernels/elementwise/loop.h"
+#include "kernels/elementwise/slopes.h"
 
 #define STRINGS(X, ...) X(DT_STRING, Bytes, __VA_ARGS__)
 #define COMPLEX128S(X, ...) X(DT_COMPLEX128, complex128, __VA_ARGS__)
@@ -41,6 +42,15 @@ static complex128 sigmoid(complex128 x) {
     return quotient(creal(x) < 0 ? small : 1, 1 + small);
 }
 
+static complex128 complex_log1p(complex128 x) {
+    if (!(NORM(x) < 0.25)) return clog(1 + x);
+    return CMPLX(log1p(creal(x) * (creal(x) + 2) + cimag(x) * cimag(x)) / 2, atan2(cimag(x), 1 + creal(x)));
+}
+
+static complex128 complex_expm1(complex128 x) {
+    return fabs(creal(x)) < 1 ? 2 * cexp(x / 2) * csinh(x / 2) : cexp(x) - 1;
+}
+
 DEFINE_LOOPS(subtract, COMPLEXES, BINARY, x - y);
 DEFINE_LOOPS(multiply, COMPLEXES, BINARY, TIMES(x, y));
 DEFINE_LOOPS(negative, COMPLEXES, UNARY, -x);
@@ -59,6 +69,18 @@ DEFINE_LOOPS(tanh, COMPLEXES, UNARY, tanh(x));
 DEFINE_LOOPS(sigmoid, COMPLEXES, UNARY, sigmoid(x));
 DEFINE_LOOPS(sin, COMPLEXES, UNARY, sin(x));
 DEFINE_LOOPS(cos, COMPLEXES, UNARY, cos(x));
+DEFINE_LOOPS(tan, COMPLEXES, UNARY, tan(x));
+DEFINE_LOOPS(asin, COMPLEXES, UNARY, asin(x));
+DEFINE_LOOPS(acos, COMPLEXES, UNARY, acos(x));
+DEFINE_LOOPS(atan, COMPLEXES, UNARY, atan(x));
+DEFINE_LOOPS(sinh, COMPLEXES, UNARY, sinh(x));
+DEFINE_LOOPS(cosh, COMPLEXES, UNARY, cosh(x));
+DEFINE_LOOPS(asinh, COMPLEXES, UNARY, asinh(x));
+DEFINE_LOOPS(acosh, COMPLEXES, UNARY, acosh(x));
+DEFINE_LOOPS(atanh, COMPLEXES, UNARY, atanh(x));
+DEFINE_LOOPS(log1p, COMPLEXES, UNARY, complex_log1p(x));
+DEFINE_LOOPS(expm1, COMPLEXES, UNARY, complex_expm1(x));
+DEFINE_LOOPS(poisson_loss, COMPLEXES, BINARY, exp(x) - x * y);
 DEFINE_LOOPS(conj, COMPLEXES, UNARY, conj(x));
 DEFINE_LOOPS(real, COMPLEXES, TO_PART, creal(x));
 DEFINE_LOOPS(complex_from, FLOATS, FROM_PARTS, __builtin_complex(x, y));
@@ -70,10 +92,14 @@ DEFINE_LOOPS(sqrt_grad, COMPLEXES, BINARY, y == 0 ? 0 : quotient(y, conj(x + x))
 DEFINE_LOOPS(rsqrt_grad, COMPLEXES, BINARY, y == 0 ? 0 : -0.5f * conj(x * x * x) * y);
 DEFINE_LOOPS(reciprocal_grad, COMPLEXES, BINARY, y == 0 ? 0 : -conj(x * x) * y);
 
+#define DEFINE_SLOPE(name, formula) DEFINE_LOOPS(name, COMPLEXES, BINARY, x = conj(x), formula);
+SLOPES(DEFINE_SLOPE)
+
 #define ALL_PARTED(X, ...) COMPLEXES(X, __VA_ARGS__) FLOATS_AND_UNSIGNED(X, __VA_ARGS__)
 LOOPS(imag, COMPLEXES, TO_PART, cimag(x))
 LOOPS(imag, FLOATS_AND_UNSIGNED, UNARY, 0)
 LOOP_TABLE(imag, ALL_PARTED);
+
 // Dividing by 0, or the lowest integer by -1, would trap. So these divide by 1 instead.
 #define IS_MINUS_ONE(y) ((T) - 1 < 1 && (y) == (T) - 1)
 #define SAFE(y) ((y) == 0 || IS_MINUS_ONE(y) ? 1 : (y))
@@ -85,6 +111,7 @@ LOOPS(divide, INTEGERS, BINARY, is_defined &= y != 0, QUOTIENT)
 LOOPS(divide, COMPLEXES, BINARY, quotient(x, y))
 LOOP_TABLE(divide, INTEGERS_AND_COMPLEXES);
 
+DEFINE_LOOPS(truncate_mod, INTEGERS, BINARY, is_defined &= y != 0, REMAINDER);
 DEFINE_LOOPS(floor_divide, INTEGERS, BINARY, is_defined &= y != 0, QUOTIENT - ROUNDED_UP);
 DEFINE_LOOPS(floor_mod, INTEGERS, BINARY, is_defined &= y != 0, REMAINDER + ROUNDED_UP * y);
 
@@ -129,6 +156,7 @@ LOOP_TABLE(not_equal, COMPLEXES_AND_STRINGS);
 
 DEFINE_LOOPS(select, COMPLEX128S, CHOICE, x ? y : z);
 DEFINE_LOOPS(relu_grad, INTEGERS, BINARY, y > 0 ? x : 0);
+DEFINE_LOOPS(relu6_grad, INTEGERS, BINARY, y > 0 && y < 6 ? x : 0);
 
 // Keeps the leading bits of the mantissa, so that a later conversion has nothing to round.
 static double chopped(double x, int kept_bits) {
@@ -139,7 +167,6 @@ static double chopped(double x, int kept_bits) {
     return x;
 }
 
-#define INEXACTS(X, ...) FLOATS(X, __VA_ARGS__) COMPLEXES(X, __VA_ARGS__)
 #define DEFINE_CHOPPING(name, bits)                                                       \
     LOOPS(name, FLOATS, UNARY, chopped(x, bits))                                          \
     LOOPS(name, COMPLEXES, UNARY, MAKE(chopped(creal(x), bits), chopped(cimag(x), bits))) \

@@ -2,6 +2,7 @@
 #include <tgmath.h>
 
 #include "kernels/elementwise/loop.h"
+#include "kernels/elementwise/slopes.h"
 
 // `1u *` keeps small unsigned types from being promoted to int, where a product could overflow.
 DEFINE_LOOPS(add, FLOATS_AND_UNSIGNED, BINARY, x + y);
@@ -24,3 +25,6 @@ DEFINE_LOOPS(sigmoid_grad, FLOATS, BINARY, (1 - x) * x * y);
 DEFINE_LOOPS(sqrt_grad, FLOATS, BINARY, y == 0 ? 0 : y / (x + x));
 DEFINE_LOOPS(rsqrt_grad, FLOATS, BINARY, y == 0 ? 0 : -0.5f * y * x * x * x);
 DEFINE_LOOPS(reciprocal_grad, FLOATS, BINARY, y == 0 ? 0 : -y * x * x);
+
+#define DEFINE_SLOPE(name, formula) DEFINE_LOOPS(name, FLOATS, BINARY, formula);
+SLOPES(DEFINE_SLOPE)

@@ -19,6 +19,9 @@ LOOP_TABLE(greater, REALS);
 REALS(SWAPPED, greater_equal, less_equal)
 LOOP_TABLE(greater_equal, REALS);
 
+#define TOLERANT(dtype, Type, name, formula) LOOP(name##_##dtype, 3, uint8_t, Type, Type, formula)
+DEFINE_LOOPS(approximate_equal, FLOATS, TOLERANT, MAGNITUDE(x - y) <= z);
+
 DEFINE_LOOPS(is_nan, FLOATS, PREDICATE, x != x);
 DEFINE_LOOPS(is_inf, FLOATS, PREDICATE, MAGNITUDE(x) == (T)INFINITY);
 DEFINE_LOOPS(is_finite, FLOATS, PREDICATE, MAGNITUDE(x) < (T)INFINITY);

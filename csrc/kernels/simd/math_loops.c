@@ -2,11 +2,14 @@
 #include "kernels/simd/vector_loop.h"
 
 DEFINE_LOOPS(exp, FLOATS, VECTOR_UNARY, MATH(exp)(x));
+DEFINE_LOOPS(expm1, FLOATS, VECTOR_UNARY, MATH(expm1)(x));
+DEFINE_LOOPS(log1p, FLOATS, VECTOR_UNARY, MATH(log1p)(x));
 DEFINE_LOOPS(log, FLOATS, VECTOR_UNARY, MATH(log)(x));
 DEFINE_LOOPS(tanh, FLOATS, VECTOR_UNARY, MATH(tanh)(x));
 DEFINE_LOOPS(sigmoid, FLOATS, VECTOR_UNARY, MATH(sigmoid)(x));
 DEFINE_LOOPS(sin, FLOATS, VECTOR_UNARY, MATH(sin)(x));
 DEFINE_LOOPS(cos, FLOATS, VECTOR_UNARY, MATH(cos)(x));
+DEFINE_LOOPS(tan, FLOATS, VECTOR_UNARY, MATH(tan)(x));
 
 // As a power, the square root of -0 is +0 and that of -inf is +inf.
 #define ROOT(x) _Generic(x, float: sqrtf, double: sqrt)((x) == -(T)INFINITY ? (T)INFINITY : (x) + 0)

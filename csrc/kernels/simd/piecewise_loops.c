@@ -10,14 +10,16 @@ LOOP_TABLE(abs, FLOATS_AND_SIGNED);
 DEFINE_LOOPS(sign, FLOATS_AND_SIGNED, UNARY, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x);
 DEFINE_LOOPS(relu, FLOATS_AND_SIGNED, UNARY, x <= 0 ? 0 : x);
 DEFINE_LOOPS(relu_grad, FLOATS, BINARY, y > 0 ? x : 0);
+DEFINE_LOOPS(relu6, REALS, UNARY, x <= 0 ? 0 : x > 6 ? 6 : x);
+DEFINE_LOOPS(relu6_grad, FLOATS, BINARY, (y > 0) & (y < 6) ? x : 0);
 
-LOOPS(maximum, FLOATS, BINARY, (x < y) | (y != y) ? y : x)
-LOOPS(maximum, INTEGERS, BINARY, x < y ? y : x)
-LOOP_TABLE(maximum, REALS);
+// NaN if either is.
+#define LARGER(a, b) (((a) < (b)) | ((b) != (b)) ? (b) : (a))
+#define SMALLER(a, b) (((a) > (b)) | ((b) != (b)) ? (b) : (a))
 
-LOOPS(minimum, FLOATS, BINARY, (x > y) | (y != y) ? y : x)
-LOOPS(minimum, INTEGERS, BINARY, x > y ? y : x)
-LOOP_TABLE(minimum, REALS);
+DEFINE_LOOPS(maximum, REALS, BINARY, LARGER(x, y));
+DEFINE_LOOPS(minimum, REALS, BINARY, SMALLER(x, y));
+DEFINE_LOOPS(clip, REALS, TERNARY, x = SMALLER(x, z), LARGER(x, y));
 
 // Masks keep the last few elements free of branches too.
 DEFINE_LOOPS(select, UNSIGNED, CHOICE, z ^ ((y ^ z) & -(T)x));

@@ -11,28 +11,32 @@
 #define VECTOR_OF_double vf64
 #define VECTOR_UNARY(dtype, Type, name, formula) VECTOR_LOOP(name##_##dtype, 1, Type, VECTOR_OF_##Type, formula)
 #define VECTOR_BINARY(dtype, Type, name, formula) VECTOR_LOOP(name##_##dtype, 2, Type, VECTOR_OF_##Type, formula)
+#define VECTOR_TERNARY(dtype, Type, name, formula) VECTOR_LOOP(name##_##dtype, 3, Type, VECTOR_OF_##Type, formula)
 
 // Spare lanes hold 1, which sends no function down its slow path.
 #define LOAD_LAST(V, from, count) \
     JOIN(V, select)(JOIN(V, first_lanes)(count), JOIN(V, load_first)(from, count), JOIN(V, splat)(1))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
-#define VECTOR_LOOP(function, arity, Type, V, formula)                                                      \
-    static bool function(void *out, const void *const *in, unsigned scalars, int64_t count) {               \
-        typedef Type T;                                                                                     \
-        enum { BLOCK = LANES(T) };                                                                          \
-        OPERAND(x, 0, arity, T)                                                                             \
-        OPERAND(y, 1, arity, T)                                                                             \
-        T *next = out;                                                                                      \
-        for (; count >= BLOCK; count -= BLOCK, next += BLOCK, x_next += x_step, y_next += y_step) {         \
-            __attribute__((unused)) V x = JOIN(V, load)(x_next), y = arity > 1 ? JOIN(V, load)(y_next) : x; \
-            JOIN(V, store)(next, formula);                                                                  \
-        }                                                                                                   \
-        if (count > 0) {                                                                                    \
-            __attribute__((unused)) V x = LOAD_LAST(V, x_next, count),                                      \
-                                      y = arity > 1 ? LOAD_LAST(V, y_next, count) : x;                      \
-            JOIN(V, store_first)(next, formula, count);                                                     \
-        }                                                                                                   \
-        return true;                                                                                        \
+#define VECTOR_LOOP(function, arity, Type, V, formula)                                                                \
+    static bool function(void *out, const void *const *in, unsigned scalars, int64_t count) {                         \
+        typedef Type T;                                                                                               \
+        enum { BLOCK = LANES(T) };                                                                                    \
+        OPERAND(x, 0, arity, T)                                                                                       \
+        OPERAND(y, 1, arity, T)                                                                                       \
+        OPERAND(z, 2, arity, T)                                                                                       \
+        T *next = out;                                                                                                \
+        for (; count >= BLOCK; count -= BLOCK, next += BLOCK, x_next += x_step, y_next += y_step, z_next += z_step) { \
+            __attribute__((unused)) V x = JOIN(V, load)(x_next), y = arity > 1 ? JOIN(V, load)(y_next) : x,           \
+                                      z = arity > 2 ? JOIN(V, load)(z_next) : x;                                      \
+            JOIN(V, store)(next, formula);                                                                            \
+        }                                                                                                             \
+        if (count > 0) {                                                                                              \
+            __attribute__((unused)) V x = LOAD_LAST(V, x_next, count),                                                \
+                                      y = arity > 1 ? LOAD_LAST(V, y_next, count) : x,                                \
+                                      z = arity > 2 ? LOAD_LAST(V, z_next, count) : x;                                \
+            JOIN(V, store_first)(next, formula, count);                                                               \
+        }                                                                                                             \
+        return true;                                                                                                  \
     }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -19,11 +19,5 @@
 #define HAS_FMA 0
 #endif
 
-// PICK chooses between what float32 needs and what float64 does.
-#define PICK(for_float32, for_float64) for_float32
-#include "kernels/simd/vector_math_body.h"
-#undef PICK
-
-#define PICK(for_float32, for_float64) for_float64
-#include "kernels/simd/vector_math_body.h"
-#undef PICK
+#define MATH_BODY "kernels/simd/vector_math_body.h"
+#include "kernels/simd/vector_math_types.h"

@@ -1,39 +1,4 @@
-// The functions of `vector_math.h`, which includes this once for each float type. Polynomials are minimax fits of the
-// function's relative error, with coefficients from the constant term up.
-
-#define T PICK(float, double)
-#define V PICK(vf32, vf64)
-#define Mask PICK(vi32, vi64)
-#define Bits PICK(vu32, vu64)
-#define F(name) PICK(vf32_##name, vf64_##name)
-#define SPLAT(value) F(splat)((T)(value))
-#define BITS_OF(value) ((Bits)SPLAT(value))
-#define ANY(mask) __builtin_expect(any_lane((vi8)(mask)), 0)
-#define LIST(...) __VA_ARGS__
-#define POLYNOMIAL(x, coefficients) \
-    F(polynomial)(x, (const T[]){LIST coefficients}, (int)(sizeof((const T[]){LIST coefficients}) / sizeof(T)))
-#define MANTISSA_BITS PICK(23, 52)
-#define EXPONENT_BIAS PICK(127, 1023)
-#define SMALLEST_NORMAL PICK(FLT_MIN, DBL_MIN)
-// From this on every number is whole.
-#define WHOLE PICK(0x1p23f, 0x1p52)
-// Adding this rounds to a whole number, and leaves it in the low bits.
-#define ROUNDER PICK(0x1.8p23f, 0x1.8p52)
-// The first part is short, so that its product with any exponent is exact.
-#define LN2_HIGH PICK(0x1.62e4p-1f, 0x1.62e42fefa4p-1)
-#define LN2_LOW PICK(0x1.7f7d1cp-20f, -0x1.8432a1b0e2634p-43)
-// Within this, exp is a normal number.
-#define EXP_NORMAL_LIMIT PICK(87.0f, 708.0)
-// Beyond this, exp is zero or infinite.
-#define EXP_LIMIT PICK(104.0f, 746.0)
-
-#if VECTOR_BYTES == 64 && defined(__AVX512F__)
-#define X86(name) PICK(_mm512_##name##_ps, _mm512_##name##_pd)
-#elif VECTOR_BYTES == 32 && defined(__AVX__)
-#define X86(name) PICK(_mm256_##name##_ps, _mm256_##name##_pd)
-#elif VECTOR_BYTES == 16 && defined(__x86_64__)
-#define X86(name) PICK(_mm_##name##_ps, _mm_##name##_pd)
-#endif
+// The functions of `vector_math.h`: rounding, exponentials, logarithms, sine and cosine. See `vector_math_types.h`.
 
 // a * b + c, rounded once if HAS_FMA.
 ALWAYS_INLINE V F(fma)(V a, V b, V c) {
@@ -60,18 +25,42 @@ ALWAYS_INLINE V F(magnitude)(V x) { return (V)((Bits)x & ~BITS_OF(-0.0)); }
 ALWAYS_INLINE V F(times_sign_of)(V x, V sign) { return (V)((Bits)x ^ ((Bits)sign & BITS_OF(-0.0))); }
 ALWAYS_INLINE V F(zero_unless)(Mask keep, V x) { return (V)(keep & (Mask)x); }
 
+ALWAYS_INLINE V F(with_sign_of)(V x, V sign) { return F(times_sign_of)(F(magnitude)(x), sign); }
+
+ALWAYS_INLINE V F(sqrt)(V x) {
+#ifdef X86
+    return X86(sqrt)(x);
+#else
+    for (int i = 0; i < LANES(T); i++) x[i] = PICK(sqrtf, sqrt)(x[i]);
+    return x;
+#endif
+}
+
+// Ties go to the even number.
+ALWAYS_INLINE V F(nearest)(V x) {
+#if VECTOR_BYTES == 64 && defined(X86)
+    return X86(roundscale)(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#elif VECTOR_BYTES == 32 && defined(X86)
+    return X86(round)(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#else
+    V size = F(magnitude)(x);
+    return F(select)(size < WHOLE, F(times_sign_of)(size + WHOLE - WHOLE, x), x);
+#endif
+}
+
 ALWAYS_INLINE V F(floor)(V x) {
 #if VECTOR_BYTES > 16 && defined(X86)
     return X86(floor)(x);
 #else
-    V size = F(magnitude)(x);
-    V nearest = F(times_sign_of)(size + WHOLE - WHOLE, x);
-    return F(select)(size < WHOLE, nearest - F(zero_unless)(nearest > x, SPLAT(1)), x);
+    V nearest = F(nearest)(x);
+    return nearest - F(zero_unless)(nearest > x, SPLAT(1));
 #endif
 }
 
-// The remainder with the sign of y. It is exact but for the last step, which adds y to a remainder of the other sign.
-ALWAYS_INLINE V F(floor_mod)(V x, V y) {
+ALWAYS_INLINE V F(truncate)(V x) { return F(times_sign_of)(F(floor)(F(magnitude)(x)), x); }
+
+// The exact remainder with the sign of x.
+ALWAYS_INLINE V F(truncate_mod)(V x, V y) {
     V size = F(magnitude)(x), divisor = F(magnitude)(y), quotient = F(floor)(size / divisor);
     V rest = F(fma)(-quotient, divisor, size);
     rest = F(times_sign_of)(rest + F(zero_unless)(rest < 0, divisor), x);
@@ -79,13 +68,19 @@ ALWAYS_INLINE V F(floor_mod)(V x, V y) {
     if (ANY(~is_exact)) {
         for (int i = 0; i < LANES(T); i++) rest[i] = PICK(fmodf, fmod)(x[i], y[i]);
     }
+    return rest;
+}
+
+// The remainder with the sign of y. It is exact but for the last step, which adds y to a remainder of the other sign.
+ALWAYS_INLINE V F(floor_mod)(V x, V y) {
+    V rest = F(truncate_mod)(x, y);
     return F(select)((rest != 0) & ((rest < 0) ^ (y < 0)), rest + y, rest);
 }
 
 // Even and odd terms are summed apart, which halves the chain of dependent operations.
 ALWAYS_INLINE V F(polynomial)(V x, const T *coefficients, int count) {
     V square = x * x, sums[2] = {{0}, {0}};
-    _Pragma("GCC unroll 16") for (int i = count - 1; i >= 0; i--) {
+    _Pragma("GCC unroll 32") for (int i = count - 1; i >= 0; i--) {
         V term = SPLAT(coefficients[i]);
         sums[i & 1] = i >= count - 2 ? term : F(fma)(sums[i & 1], square, term);
     }
@@ -156,12 +151,25 @@ ALWAYS_INLINE V F(sigmoid)(V x) {
     return F(select)(x < 0, small, SPLAT(1)) / (small + 1);
 }
 
+// exp(x) - 1 for x within EXP_NORMAL_LIMIT.
+ALWAYS_INLINE V F(moderate_expm1)(V x) {
+    Bits n;
+    V fraction = F(exp_parts)(x, SPLAT(-0.0), &n), scale = F(power_of_two)(n);
+    return F(fma)(fraction, scale, scale - 1);
+}
+
+// exp(x) - 1 for x up to EXP_NORMAL_LIMIT.
+ALWAYS_INLINE V F(expm1_short_of_overflow)(V x) { return F(moderate_expm1)(F(at_least)(x, SPLAT(-40))); }
+
+// Within 3 ULP.
+ALWAYS_INLINE V F(expm1)(V x) {
+    V result = F(with_sign_of)(F(expm1_short_of_overflow)(x), x);
+    return ANY(x > EXP_NORMAL_LIMIT) ? F(select)(x > EXP_NORMAL_LIMIT, F(exp)(x), result) : result;
+}
+
 // Within 3 ULP. It is e / (e + 2) for e = exp(2x) - 1.
 ALWAYS_INLINE V F(tanh)(V x) {
-    V size = F(at_most)(F(magnitude)(x), SPLAT(20));
-    Bits n;
-    V fraction = F(exp_parts)(size + size, SPLAT(-0.0), &n), scale = F(power_of_two)(n);
-    V e = F(fma)(fraction, scale, scale - 1);
+    V size = F(at_most)(F(magnitude)(x), SPLAT(20)), e = F(moderate_expm1)(size + size);
     return F(times_sign_of)(e / (e + 2), x);
 }
 
@@ -208,6 +216,14 @@ ALWAYS_INLINE V F(log)(V x) {
     return F(with_special_logs)(x, F(log_of_parts)(f, k));
 }
 
+// Within 2 ULP. What rounding took from 1 + x is put back, at the scale of the mantissa.
+ALWAYS_INLINE V F(log1p)(V x) {
+    V sum = x + 1, k, f = F(log_parts)(sum, &k);
+    V scale = F(at_least)((V)((Bits)(f + 1) - (Bits)sum + BITS_OF(1)), SPLAT(0));
+    V result = F(with_sign_of)(F(log_of_parts)(F(fma)(x - (sum - 1), scale, f), k), x);
+    return ANY(~F(is_positive_normal)(sum)) ? F(with_special_logs)(sum, result) : result;
+}
+
 // The logarithm as result + `*low`, with a dozen more bits than the type has. The series is that of `log_of_parts`.
 ALWAYS_INLINE V F(precise_log_of_parts)(V f, V k, V *low) {
     V inverse = 1 / (f + 2), unused, sf_low, z_low, cube_low, third_low, series_low, sum_low;
@@ -250,56 +266,63 @@ __attribute__((noinline, cold, unused)) static V F(redo_lanes)(Mask lanes, V res
     return result;
 }
 
-// Subtracts the nearest zero of the function, n pi or (n - 1/2) pi, with pi in pieces whose products lose nothing.
-// The C library reduces the rare arguments that are too large for that.
-ALWAYS_INLINE V F(sin_or_cos)(V x, bool is_cos) {
+// Up to this size, `minus_turns` loses nothing. The C library reduces the rare angles that are larger.
+static const T F(largest_angle) = HAS_FMA ? PICK(0x1p17f, 0x1p30) : PICK(0x1p13f, 0x1p23);
+
+// x - turns * pi for a multiple of 1/2, with pi in pieces whose products are exact.
+ALWAYS_INLINE V F(minus_turns)(V x, V turns) {
 #if HAS_FMA
-    const T limit = PICK(0x1p17f, 0x1p30);
     const T pi[] = {PICK(0x1.921fb6p+1f, 0x1.921fb54442d18p+1), PICK(-0x1.777a5cp-24f, 0x1.1a62633145c07p-53),
                     PICK(-0x1.ee59dap-49f, -0x1.f1976b7ed8fbcp-109)};
 #else
-    const T limit = PICK(0x1p13f, 0x1p23);
     const T pi[] = {PICK(0x1.92p+1f, 0x1.921fb548p+1), PICK(0x1.fb4p-11f, -0x1.de973dc8p-30),
                     PICK(0x1.444p-23f, -0x1.9d9cceb8p-61), PICK(0x1.68cp-38f, -0x1.1fc8f8cbb5bf7p-92),
                     PICK(0x1.1a6264p-53f, 0)};
 #endif
-    V size = F(magnitude)(x), r = size;
-    V rounded =
-        is_cos ? F(fma)(size, SPLAT(M_1_PI), SPLAT(0.5)) + ROUNDER : F(fma)(size, SPLAT(M_1_PI), SPLAT(ROUNDER));
-    V turns = rounded - ROUNDER - (T)(is_cos ? 0.5 : 0);
-    _Pragma("GCC unroll 8") for (size_t i = 0; i < sizeof pi / sizeof(T); i++) r = F(fma)(turns, SPLAT(-pi[i]), r);
-    V z = r * r;
+    _Pragma("GCC unroll 8") for (size_t i = 0; i < sizeof pi / sizeof(T); i++) x = F(fma)(turns, SPLAT(-pi[i]), x);
+    return x;
+}
+
+// factor * sin(angle) / angle, for an angle within pi / 2.
+ALWAYS_INLINE V F(times_sinc)(V factor, V angle) {
+    V z = angle * angle;
     V rest = POLYNOMIAL(
         z, PICK((-0.16666658f, 0.00833303f, -0.00019806842f, 2.5994661e-06f),
                 (-0.16666666666666666, 0.008333333333333207, -0.00019841269841212484, 2.755731921157144e-06,
                  -2.5052106904684785e-08, 1.6058941018766417e-10, -7.643019862343312e-13, 2.7214251416504455e-15)));
-    V result = (V)((Bits)F(fma)(r * z, rest, r) ^ (Bits)rounded << PICK(31, 63));
+    return F(fma)(factor * z, rest, factor);
+}
+
+// Subtracts the nearest zero of the function, n pi or (n - 1/2) pi.
+ALWAYS_INLINE V F(sin_or_cos)(V x, bool is_cos) {
+    V size = F(magnitude)(x);
+    V rounded =
+        is_cos ? F(fma)(size, SPLAT(M_1_PI), SPLAT(0.5)) + ROUNDER : F(fma)(size, SPLAT(M_1_PI), SPLAT(ROUNDER));
+    V r = F(minus_turns)(size, rounded - ROUNDER - (T)(is_cos ? 0.5 : 0));
+    V result = (V)((Bits)F(times_sinc)(r, r) ^ (Bits)rounded << PICK(31, 63));
     if (!is_cos) result = F(times_sign_of)(result, x);
-    if (ANY(size > limit)) return F(redo_lanes)(size > limit, result, x, is_cos ? cos : sin);
-    return result;
+    Mask is_large = size > F(largest_angle);
+    return ANY(is_large) ? F(redo_lanes)(is_large, result, x, is_cos ? cos : sin) : result;
 }
 
 // Both within 3 ULP.
 ALWAYS_INLINE V F(sin)(V x) { return F(sin_or_cos)(x, false); }
 ALWAYS_INLINE V F(cos)(V x) { return F(sin_or_cos)(x, true); }
 
-#undef T
-#undef V
-#undef Mask
-#undef Bits
-#undef F
-#undef SPLAT
-#undef BITS_OF
-#undef ANY
-#undef LIST
-#undef POLYNOMIAL
-#undef MANTISSA_BITS
-#undef EXPONENT_BIAS
-#undef SMALLEST_NORMAL
-#undef WHOLE
-#undef ROUNDER
-#undef LN2_HIGH
-#undef LN2_LOW
-#undef EXP_NORMAL_LIMIT
-#undef EXP_LIMIT
-#undef X86
+// factor * tan(angle) / angle is result / `*denominator`, for an angle within pi / 4. This is a Pade approximant.
+ALWAYS_INLINE V F(tan_fraction)(V factor, V angle, V *denominator) {
+    V z = angle * angle;
+    V below = POLYNOMIAL(z, PICK((-4.0f / 9, 1.0f / 63), (-8.0 / 17, 7.0 / 255, -4.0 / 9945, 1.0 / 765765)));
+    V above = POLYNOMIAL(z, PICK((-1.0f / 9, 1.0f / 945), (-7.0 / 51, 1.0 / 255, -2.0 / 69615, 1.0 / 34459425)));
+    *denominator = F(fma)(z, below, SPLAT(1));
+    return F(fma)(factor * z, above, factor);
+}
+
+// Within 4 ULP. After an odd number of quarter turns it is minus the reciprocal.
+ALWAYS_INLINE V F(tan)(V x) {
+    V size = F(magnitude)(x), rounded = F(fma)(size, SPLAT(M_2_PI), SPLAT(ROUNDER));
+    V r = F(minus_turns)(size, (rounded - ROUNDER) / 2), below, above = F(tan_fraction)(r, r, &below);
+    Mask is_odd = (Mask)((Bits)rounded << PICK(31, 63))<0, is_large = size> F(largest_angle);
+    V result = F(times_sign_of)(F(select)(is_odd, -below, above) / F(select)(is_odd, above, below), x);
+    return ANY(is_large) ? F(redo_lanes)(is_large, result, x, tan) : result;
+}

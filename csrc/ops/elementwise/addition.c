@@ -71,11 +71,7 @@ static bool bias_add_shape(Call *c) {
 }
 
 static void bias_add_plan(Call *c) {
-    int rank = has_channels_first(c->attrs) ? c->in[0]->rank - 1 : 1;
-    int64_t dims[MAX_RANK];
-    dims[0] = c->in[1]->count;
-    for (int i = 1; i < rank; i++) dims[i] = 1;
-    elementwise_plan_reshaping_last(c, rank, dims);
+    elementwise_plan_with_column(c, 1, has_channels_first(c->attrs) ? c->in[0]->rank - 1 : 1);
 }
 
 static void bias_add_gradient(Scope *s, const Backward *b) {

@@ -36,6 +36,15 @@ static void imag_gradient(Scope *s, const Backward *b) {
 DEFINE_FUNCTION(imag, PLAIN, .result = RESULT_REAL_PART);
 DEFINE_ELEMENTWISE(Imag, imag, "input: T=number|bool -> output", .gradient = imag_gradient);
 
+static void angle_gradient(Scope *s, const Backward *b) {
+    if (!dtype_in(b->in[0]->dtype, COMPLEX_TYPES)) return;
+    Tensor *turn = CALL(s, Complex, scalar_like(s, 0, b->grad[0]), b->grad[0]);
+    give(s, b, 0, divide(s, turn, conj_of(s, b->in[0])));
+}
+
+DEFINE_FUNCTION(angle, SIMD, .result = RESULT_REAL_PART, .cost = 10);
+DEFINE_ELEMENTWISE(Angle, angle, "input: T=inexact -> output", .gradient = angle_gradient, .needs = {NEEDS_IN(0)});
+
 static void complex_gradient(Scope *s, const Backward *b) {
     GIVE(0, CALL(s, Real, b->grad[0]));
     GIVE(1, CALL(s, Imag, b->grad[0]));

@@ -1,5 +1,7 @@
 #include "ops/elementwise/engine.h"
 
+#include "core/schema.h"
+
 // Scalar code takes about this many times as long as vector code.
 enum { PLAIN_SLOWDOWN = 32 };
 
@@ -117,9 +119,17 @@ bool elementwise_shape(Call *c) {
     return set_output_like(c, 0, out, largest);
 }
 
+bool common_shape(const Call *c, int first, int second, Shape *shape) {
+    const Tensor *x = c->in[first], *y = c->in[second];
+    shape_copy(shape, x);
+    return merge_shape(shape, y->rank, y->dims) ||
+           fail(ERROR_SHAPE_MISMATCH, "`%s` has shape %s and `%s` has shape %s, but they must be the same",
+                c->op->schema->inputs[first].name, SHAPE_TEXT(x), c->op->schema->inputs[second].name, SHAPE_TEXT(y));
+}
+
 static inline Extent extent_of(const Tensor *tensor) { return (Extent){tensor->rank, tensor->dims, tensor->count}; }
 
-void elementwise_plan_reshaping_last(Call *c, int rank, const int64_t *dims) {
+static inline void plan_reshaping(Call *c, int index, int rank, const int64_t *dims) {
     Map *map = PLAN(c, Map);
     DType dtypes[MAX_OPERANDS] = {0};
     Extent in[MAX_OPERANDS], out = extent_of(c->out[0]);
@@ -129,15 +139,19 @@ void elementwise_plan_reshaping_last(Call *c, int rank, const int64_t *dims) {
         dtypes[i] = c->in[i]->dtype;
         in[i] = extent_of(c->in[i]);
     }
-    in[n_in - 1].rank = rank;
-    in[n_in - 1].dims = dims;
+    in[index].rank = rank;
+    in[index].dims = dims;
     make_step(&map->step, c->op, c->attrs, dtypes, n_in);
     map_plan(map, &out, in);
 }
 
-void elementwise_plan(Call *c) {
-    const Tensor *last = c->in[c->n_in - 1];
-    elementwise_plan_reshaping_last(c, last->rank, last->dims);
+void elementwise_plan(Call *c) { plan_reshaping(c, 0, c->in[0]->rank, c->in[0]->dims); }
+
+void elementwise_plan_with_column(Call *c, int index, int rank) {
+    int64_t dims[MAX_RANK];
+    dims[0] = c->in[index]->count;
+    for (int i = 1; i < rank; i++) dims[i] = 1;
+    plan_reshaping(c, index, rank, dims);
 }
 
 bool elementwise_kernel(Call *c) {
@@ -147,14 +161,17 @@ bool elementwise_kernel(Call *c) {
 }
 
 bool elementwise_batch(Scope *s, const Batch *b) {
-    if (b->n_in == 1) return batch_over_leading_axes(s, b);
+    return b->n_in == 1 ? batch_over_leading_axes(s, b) : elementwise_batch_expanding(s, b, 0);
+}
+
+bool elementwise_batch_expanding(Scope *s, const Batch *b, int count) {
     int rank = 0;
     for (int i = 0; i < b->n_in; i++) {
         if (unbatched_rank(b, i) == UNKNOWN) return false;
         rank = (int)max_i64(rank, unbatched_rank(b, i));
     }
     Tensor *in[MAX_OPERANDS];
-    for (int i = 0; i < b->n_in; i++) in[i] = aligned_input(s, b, i, rank);
+    for (int i = 0; i < b->n_in; i++) in[i] = i < count ? batched_input(s, b, i) : aligned_input(s, b, i, rank);
     b->out[0] = scope_call(s, b->op, b->attrs, in, b->n_in);
     return true;
 }

@@ -39,8 +39,15 @@ void elementwise_plan(Call *c);
 bool elementwise_kernel(Call *c);
 bool elementwise_batch(Scope *s, const Batch *b);
 
-// The plan, with the last input seen under another shape.
-void elementwise_plan_reshaping_last(Call *c, int rank, const int64_t *dims);
+// The plan, with input `index` seen as a vector that lies along the first of `rank` axes.
+void elementwise_plan_with_column(Call *c, int index, int rank);
+
+// Checks that inputs `first` and `second` have the same shape, and gives what either knows of it.
+bool common_shape(const Call *c, int first, int second, Shape *shape);
+
+// For an op that asks more of its inputs' shapes than that they broadcast: its first `count` inputs are given the batch
+// axis even if they had none.
+bool elementwise_batch_expanding(Scope *s, const Batch *b, int count);
 
 #ifdef __x86_64__
 #define SIMD_TABLES(name) .simd = {&name##_loops_baseline, &name##_loops_avx2, &name##_loops_avx512}
@@ -59,10 +66,16 @@ void elementwise_plan_reshaping_last(Call *c, int rank, const int64_t *dims);
 // Defines an op that applies `name_function`. The arguments after the signature are more fields of its OpDef.
 #define DEFINE_ELEMENTWISE(Name, name, op_signature, ...) \
     DEFINE_ELEMENTWISE_WITH(Name, name, 0, op_signature, __VA_ARGS__)
-#define DEFINE_ELEMENTWISE_WITH(Name, name, more_flags, op_signature, ...)                                         \
+#define DEFINE_ELEMENTWISE_WITH(Name, name, more_flags, op_signature, ...)                      \
+    DEFINE_STRICT_ELEMENTWISE(Name, name, more_flags, op_signature, .shape = elementwise_shape, \
+                              .batch = elementwise_batch, __VA_ARGS__)
+
+// The same with a shape rule and a batching rule of its own, for an op that asks more of its inputs' shapes.
+#define DEFINE_STRICT_ELEMENTWISE(Name, name, more_flags, op_signature, ...)                                       \
     DEFINE_OP(Name, .signature = op_signature, .flags = OP_ELEMENTWISE | (more_flags), .family = &name##_function, \
-              .shape = elementwise_shape, .plan = elementwise_plan, .kernel = elementwise_kernel,                  \
-              .batch = elementwise_batch, .overwrites = 7, __VA_ARGS__)
+              .plan = elementwise_plan, .kernel = elementwise_kernel, .overwrites = 7, __VA_ARGS__)
+
+#define NEEDS_FIRST(count) (NEEDS_IN(count) - 1)
 
 // In a gradient rule: gives an input its gradient, summed over what was broadcast. It is evaluated only if wanted.
 #define GIVE(input, gradient)                                                        \
@@ -73,3 +86,5 @@ void elementwise_plan_reshaping_last(Call *c, int rank, const int64_t *dims);
 static inline Tensor *scaled(Scope *s, double factor, Tensor *x) {
     return x ? mul(s, x, scalar_like(s, factor, x)) : NULL;
 }
+
+static inline Tensor *one_minus(Scope *s, Tensor *x) { return sub(s, scalar_like(s, 1, x), x); }

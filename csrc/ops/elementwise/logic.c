@@ -1,4 +1,5 @@
 // Comparisons, predicates and operations on bits. None has a gradient.
+#include "kernels/cast.h"
 #include "ops/elementwise/engine.h"
 
 typedef enum Fit { FITS, MAY_FIT, DOES_NOT_FIT } Fit;
@@ -62,6 +63,28 @@ DEFINE_TEST(IsNan, is_nan, "x: T=float -> y");
 DEFINE_TEST(IsInf, is_inf, "x: T=float -> y");
 DEFINE_TEST(IsFinite, is_finite, "x: T=float -> y");
 DEFINE_TEST(LogicalNot, logical_not, "x: bool -> y");
+
+static bool approximate_equal_shape(Call *c) {
+    Shape shape;
+    return common_shape(c, 0, 1, &shape) && set_output(c, 0, DT_BOOL, shape.rank, shape.dims);
+}
+
+// The tolerance is a third operand of the loop.
+static bool approximate_equal_kernel(Call *c) {
+    const DType dtype = c->in[0]->dtype;
+    const Extent all = {1, &c->out[0]->count, c->out[0]->count};
+    double tolerance;
+    cast_elements(dtype, &tolerance, DT_FLOAT64, &c->attrs[0].f, 1);
+    Map map;
+    elementwise_step(&map.step, c->op, c->attrs, (DType[]){dtype, dtype, dtype}, 3);
+    map_plan(&map, &all, (Extent[]){all, all, {0, NULL, 1}});
+    return map_run(&map, c->out[0]->data, (const void *[]){c->in[0]->data, c->in[1]->data, &tolerance});
+}
+
+DEFINE_FUNCTION(approximate_equal, SIMD, .result = RESULT_BOOL);
+DEFINE_OP(ApproximateEqual, .signature = "x: T=float, y: T; tolerance: float=1e-5 -> z",
+          .family = &approximate_equal_function, .shape = approximate_equal_shape, .kernel = approximate_equal_kernel,
+          .batch = batch_over_leading_axes);
 
 DEFINE_FUNCTION(bitwise_and, SIMD);
 DEFINE_ELEMENTWISE(BitwiseAnd, bitwise_and, "x: T=int, y: T -> z");

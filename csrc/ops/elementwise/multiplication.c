@@ -1,4 +1,4 @@
-// Products, quotients and remainders.
+// Products, quotients, remainders and rounding.
 #include "ops/elementwise/engine.h"
 
 static void multiply_gradient(Scope *s, const Backward *b) {
@@ -44,6 +44,7 @@ static void divide_gradient(Scope *s, const Backward *b) {
 
 DEFINE_FUNCTION(divide, BOTH, .cost = 4, .undefined = ZERO_DIVISOR);
 DEFINE_ELEMENTWISE(RealDiv, divide, "x: T=number, y: T -> z", DIVIDE_GRADIENT);
+DEFINE_ELEMENTWISE(Div, divide, "x: T=number, y: T -> z", DIVIDE_GRADIENT);
 
 static const Elementwise true_divide_function = {BOTH_TABLES(divide), .result = RESULT_QUOTIENT, .cost = 4};
 DEFINE_ELEMENTWISE_WITH(TrueDiv, true_divide, OP_INTERNAL, "x: T=number, y: T -> z", DIVIDE_GRADIENT);
@@ -54,14 +55,32 @@ DEFINE_ELEMENTWISE(DivNoNan, divide_no_nan, "x: T=number, y: T -> z", DIVIDE_GRA
 DEFINE_FUNCTION(floor, SIMD);
 DEFINE_ELEMENTWISE(Floor, floor, "x: T=float -> y");
 
+DEFINE_FUNCTION(ceil, SIMD);
+DEFINE_ELEMENTWISE(Ceil, ceil, "x: T=float -> y");
+
+DEFINE_FUNCTION(nearest, SIMD, .identity_for = INTEGER_TYPES);
+DEFINE_ELEMENTWISE(Round, nearest, "x: T=real -> y");
+DEFINE_ELEMENTWISE(Rint, nearest, "x: T=float -> y");
+
+DECLARE_PER_ISA(const LoopTable, truncate_divide_loops);
+static const Elementwise truncate_divide_function = {SIMD_TABLES(truncate_divide), PLAIN_TABLES(divide), .cost = 8,
+                                                     .undefined = ZERO_DIVISOR};
+DEFINE_ELEMENTWISE(TruncateDiv, truncate_divide, "x: T=real, y: T -> z");
+
 DEFINE_FUNCTION(floor_divide, BOTH, .cost = 8, .undefined = ZERO_DIVISOR);
 DEFINE_ELEMENTWISE(FloorDiv, floor_divide, "x: T=real, y: T -> z");
 
-static void floor_mod_gradient(Scope *s, const Backward *b) {
+static void remainder_gradient(Scope *s, const Backward *b) {
+    const OpDef *quotient = b->op == OP(FloorMod) ? OP(FloorDiv) : OP(TruncateDiv);
     GIVE(0, b->grad[0]);
-    GIVE(1, mul(s, b->grad[0], neg(s, CALL(s, FloorDiv, b->in[0], b->in[1]))));
+    GIVE(1, mul(s, b->grad[0], neg(s, scope_call(s, quotient, NULL, b->in, 2))));
 }
 
+#define REMAINDER_GRADIENT .gradient = remainder_gradient, .needs = {0, NEEDS_FIRST(2)}
+
 DEFINE_FUNCTION(floor_mod, BOTH, .cost = 12, .undefined = ZERO_DIVISOR);
-DEFINE_ELEMENTWISE(FloorMod, floor_mod, "x: T=real, y: T -> z", .gradient = floor_mod_gradient,
-                   .needs = {0, NEEDS_IN(0) | NEEDS_IN(1)});
+DEFINE_ELEMENTWISE(FloorMod, floor_mod, "x: T=real, y: T -> z", REMAINDER_GRADIENT);
+
+DEFINE_FUNCTION(truncate_mod, BOTH, .cost = 12, .undefined = ZERO_DIVISOR);
+DEFINE_ELEMENTWISE(TruncateMod, truncate_mod, "x: T=real, y: T -> z", REMAINDER_GRADIENT);
+DEFINE_ELEMENTWISE(Mod, truncate_mod, "x: T=real, y: T -> z", REMAINDER_GRADIENT);

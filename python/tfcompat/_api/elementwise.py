@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from tfcompat._core import Tensor, convert, ops
+from tfcompat._indexed_slices import IndexedSlices
 from tfcompat._typing import DTypeLike, TensorLike
 
 
@@ -46,6 +48,16 @@ def floordiv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
 def floormod(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """Returns the remainder of `floordiv`, which has the sign of `y`."""
     return ops.FloorMod(x, y, name)
+
+
+def truncatediv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `x / y` rounded toward zero."""
+    return ops.TruncateDiv(x, y, name)
+
+
+def truncatemod(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the remainder of `truncatediv`, which has the sign of `x`."""
+    return ops.TruncateMod(x, y, name)
 
 
 def pow(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
@@ -98,9 +110,44 @@ def log(x: TensorLike, name: str | None = None) -> Tensor:
     return ops.Log(x, name)
 
 
+def expm1(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `exp(x) - 1`, accurate even near 0."""
+    return ops.Expm1(x, name)
+
+
+def log1p(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns `log(1 + x)`, accurate even near 0."""
+    return ops.Log1p(x, name)
+
+
+def sinh(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the hyperbolic sine of each element."""
+    return ops.Sinh(x, name)
+
+
+def cosh(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the hyperbolic cosine of each element."""
+    return ops.Cosh(x, name)
+
+
 def tanh(x: TensorLike, name: str | None = None) -> Tensor:
     """Returns the hyperbolic tangent of each element."""
     return ops.Tanh(x, name)
+
+
+def asinh(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the inverse hyperbolic sine of each element."""
+    return ops.Asinh(x, name)
+
+
+def acosh(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the inverse hyperbolic cosine of each element."""
+    return ops.Acosh(x, name)
+
+
+def atanh(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the inverse hyperbolic tangent of each element."""
+    return ops.Atanh(x, name)
 
 
 def sigmoid(x: TensorLike, name: str | None = None) -> Tensor:
@@ -118,9 +165,49 @@ def cos(x: TensorLike, name: str | None = None) -> Tensor:
     return ops.Cos(x, name)
 
 
+def tan(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the tangent of each element, an angle in radians."""
+    return ops.Tan(x, name)
+
+
+def asin(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the inverse sine of each element, in radians."""
+    return ops.Asin(x, name)
+
+
+def acos(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the inverse cosine of each element, in radians."""
+    return ops.Acos(x, name)
+
+
+def atan(x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the inverse tangent of each element, in radians."""
+    return ops.Atan(x, name)
+
+
+def atan2(y: TensorLike, x: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the angle of the point `(x, y)`, from -pi to pi."""
+    return ops.Atan2(y, x, name)
+
+
 def floor(x: TensorLike, name: str | None = None) -> Tensor:
     """Rounds each element down to a whole number."""
     return ops.Floor(x, name)
+
+
+def ceil(x: TensorLike, name: str | None = None) -> Tensor:
+    """Rounds each element up to a whole number."""
+    return ops.Ceil(x, name)
+
+
+def round(x: TensorLike, name: str | None = None) -> Tensor:
+    """Rounds each element to the nearest whole number, and ties to the even one. Integers are unchanged."""
+    return ops.Round(x, name)
+
+
+def rint(x: TensorLike, name: str | None = None) -> Tensor:
+    """The same as `round`, for floats only."""
+    return ops.Rint(x, name)
 
 
 def maximum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
@@ -131,6 +218,15 @@ def maximum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
 def minimum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """Returns the smaller of each pair, or NaN if either is NaN."""
     return ops.Minimum(x, y, name)
+
+
+def clip_by_value(
+    t: TensorLike, clip_value_min: TensorLike, clip_value_max: TensorLike, name: str | None = None
+) -> Any:
+    """Returns `maximum(minimum(t, clip_value_max), clip_value_min)`. The bounds broadcast to the shape of `t`."""
+    if type(t) is IndexedSlices:
+        return IndexedSlices(ops.ClipByValue(t.values, clip_value_min, clip_value_max, name), t.indices, t.dense_shape)
+    return ops.ClipByValue(t, clip_value_min, clip_value_max, name)
 
 
 def squared_difference(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
@@ -248,6 +344,11 @@ def imag(input: TensorLike, name: str | None = None) -> Tensor:
     return ops.Imag(input, name)
 
 
+def angle(input: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the angle of each element in the complex plane: for a real one, pi if it is negative and else 0."""
+    return ops.Angle(input, name)
+
+
 def complex(real: TensorLike, imag: TensorLike, name: str | None = None) -> Tensor:
     """Makes complex numbers from float32 or float64 parts."""
     return ops.Complex(real, imag, name)
@@ -276,8 +377,10 @@ def add_n(inputs: Iterable[TensorLike], name: str | None = None) -> Tensor:
     return ops.AddN(terms, name)
 
 
-def scalar_mul(scalar: TensorLike, x: TensorLike, name: str | None = None) -> Tensor:
-    """Returns `scalar * x`, where `scalar` must have rank 0."""
+def scalar_mul(scalar: TensorLike, x: TensorLike, name: str | None = None) -> Any:
+    """Returns `scalar * x`, where `scalar` must have rank 0. IndexedSlices stay sparse."""
+    if type(x) is IndexedSlices:
+        return IndexedSlices(ops.ScalarMul(x.values, scalar, name), x.indices, x.dense_shape)
     return ops.ScalarMul(x, scalar, name)
 
 
