@@ -110,7 +110,7 @@ ALWAYS_INLINE void move_row(char *to, const char *from, size_t bytes, size_t pie
             move_piece(to + i, from + i, piece);
             __asm__("");  // Keeps the compiler from making this loop a call of `memcpy`.
         }
-    } else if (!__builtin_constant_p(bytes)) {
+    } else if (!__builtin_constant_p(bytes) || bytes > piece) {
         move_piece(to, from, piece);
     }
     move_piece(to + bytes - piece, from + bytes - piece, piece);
