@@ -85,7 +85,8 @@ ROWS = [
     Row(
         "linalg.tensor_diag_part",
         check(args(data(3, 3)), args(data(2, 3, 2, 3)), args(data(0, 0)), dtypes=COMMON),
-        refuse(args(data()), args(data(2)), args(data(2, 3)), args(data(2, 2, 2))),
+        check(args(data()), derivatives=Derivatives.NONE),
+        refuse(args(data(2)), args(data(2, 3)), args(data(2, 2, 2))),
     ),
     Row(
         "linalg.band_part",

@@ -23,6 +23,8 @@ from .inputs import (
 )
 from .row import Derivatives, Precision, Row, args, check, refuse
 
+# TensorFlow's second derivatives are NaN at empty segments.
+DERIVATIVES = Derivatives.NO_SECOND_TENSORFLOW
 HOT = (float32, int64)
 
 
@@ -71,6 +73,7 @@ def _sorted_row(name, dtypes, *groups, low=None, high=None, **options):
             args(data(40_000), Random((40_000,), 0, 9, int32)),
         ),
         precision=Precision.SUMMED,
+        derivatives=DERIVATIVES,
         **options,
     )
 
@@ -106,6 +109,7 @@ def _unsorted_row(name, dtypes, *groups, low=None, high=None, **options):
             args(data(40_000), indices(40_000, below=10), 9),
         ),
         precision=Precision.SUMMED,
+        derivatives=DERIVATIVES,
         **options,
     )
 
@@ -115,7 +119,7 @@ def _extreme_rows(name, reduce):
     yield _sorted_row(
         name,
         REALS,
-        check(args(ties, [0, 0, 1, 1, 1, 3]), derivatives=Derivatives.TENSORFLOW),
+        check(args(ties, [0, 0, 1, 1, 1, 3]), derivatives=Derivatives.FIRST_TENSORFLOW),
         check(
             args(Given([NAN, 1, 1, NAN, -INF, INF]), [0, 0, 1, 1, 2, 4]), by_numpy=True, derivatives=Derivatives.NONE
         ),
@@ -125,7 +129,7 @@ def _extreme_rows(name, reduce):
     yield _unsorted_row(
         name,
         REALS,
-        check(args(ties, [0, 0, 1, 1, -1, 3], 4), derivatives=Derivatives.TENSORFLOW),
+        check(args(ties, [0, 0, 1, 1, -1, 3], 4), derivatives=Derivatives.FIRST_TENSORFLOW),
         check(
             args(Given([NAN, 1, 1, NAN, -INF, INF]), [0, 0, 1, 1, 2, 4], 5), by_numpy=True, derivatives=Derivatives.NONE
         ),
@@ -152,7 +156,7 @@ ROWS = [
     _sorted_row(
         "prod",
         REALS,
-        check(args(*ZEROS), derivatives=Derivatives.NO_SECOND_TENSORFLOW),
+        check(args(*ZEROS)),
         check(args(data(3), [0, 0, 2]), dtypes=(complex64,), derivatives=Derivatives.DIFFERENCES),
         **NEAR_ONE,
     ),
@@ -170,7 +174,7 @@ ROWS = [
     _unsorted_row(
         "prod",
         REALS,
-        check(args(*ZEROS, 4), derivatives=Derivatives.NO_SECOND_TENSORFLOW),
+        check(args(*ZEROS, 4)),
         check(args(data(3), [2, 0, 2], 3), dtypes=(complex64,), derivatives=Derivatives.DIFFERENCES),
         **NEAR_ONE,
     ),

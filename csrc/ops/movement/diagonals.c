@@ -125,7 +125,9 @@ static bool matrix_diag_kernel(Call *c) {
 }
 
 static void matrix_diag_gradient(Scope *s, const Backward *b) {
-    if (wants(b, 0)) give(s, b, 0, diagonals_of(s, b, b->grad[0], b->in[1]));
+    if (!wants(b, 0)) return;
+    // An empty diagonal may lie just outside its matrix, where none can be read.
+    give(s, b, 0, dim_of(b->in[0], -1) == 0 ? zeros_like(s, b->in[0]) : diagonals_of(s, b, b->grad[0], b->in[1]));
 }
 
 DEFINE_OP(MatrixDiagV3,
@@ -216,7 +218,7 @@ static bool diag_part_shape(Call *c) {
     Shape half;
     shape_copy(&half, x);
     half.rank /= 2;
-    if (x->rank == 0 || !merge_shape(&half, x->rank - half.rank, x->dims + half.rank)) {
+    if (!merge_shape(&half, x->rank - half.rank, x->dims + half.rank)) {
         return fail(ERROR_SHAPE_MISMATCH, "shape %s does not consist of two equal halves", SHAPE_TEXT(x));
     }
     const int64_t count = dims_product(half.dims, 0, half.rank);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "kernels/reduce/reduce.h"
+#include "ops/converted.h"
 #include "ops/reductions/axes.h"
 
 enum { KEEP_DIMS, ORDER };
@@ -19,7 +20,8 @@ static bool reduction_shape(Call *c) {
     const Tensor *x = c->in[0];
     Axes *axes = &PLAN(c, ReductionPlan)->axes;
     bool keep_dims = c->attrs[KEEP_DIMS].i, is_norm = kind_of(c->op) == REDUCE_NORM;
-    DType dtype = is_norm ? dtype_real_part(x->dtype) : x->dtype;
+    // As in TensorFlow, the Euclidean norm of complex numbers is complex, and their other norms are real.
+    DType dtype = is_norm && c->attrs[ORDER].f != 2 ? dtype_real_part(x->dtype) : x->dtype;
     if (x->rank == UNKNOWN && c->n_in == 1 && !keep_dims) return set_output(c, 0, dtype, 0, NULL);
     return read_axes(c, 1, x->rank, axes) && set_reduced_output(c, dtype, axes, keep_dims, !is_norm);
 }
@@ -133,6 +135,12 @@ static bool norm_shape(Call *c) {
     return reduction_shape(c);
 }
 
+static bool norm_kernel(Call *c) {
+    Tensor *out = c->out[0], *real;
+    void *results = output_as(out, dtype_real_part(out->dtype), &real);
+    return finish_output(out, real, results && reduce(&PLAN(c, ReductionPlan)->reduction, results, c->in[0]->data));
+}
+
 static Tensor *ones_for_zeros(Scope *s, Tensor *x) {
     if (!x) return NULL;
     return where(s, CALL(s, Equal, x, scalar_like(s, 0, x)), scalar_like(s, 1, x), x);
@@ -144,6 +152,7 @@ static void norm_gradient(Scope *s, const Backward *b) {
     double order = b->attrs[ORDER].f;
     Tensor *scale = isinf(order) ? NULL : unreduce(s, b, b->grad[0]), *direction;
     if (order == 2) {
+        scale = cast_to(s, scale, dtype_real_part(x->dtype));
         direction = divide(s, x, cast_to(s, unreduce(s, b, ones_for_zeros(s, y)), x->dtype));
     } else {
         direction = CALL(s, Sign, x);
@@ -160,7 +169,7 @@ static void norm_gradient(Scope *s, const Backward *b) {
 
 DEFINE_OP(Norm, .signature = "input: T=number, axis?: Tidx=index; keep_dims: bool=false, ord: float=2 -> output",
           .flags = OP_INTERNAL, .family = KIND(REDUCE_NORM), .shape = norm_shape, .plan = reduction_plan,
-          .kernel = reduction_kernel, .gradient = norm_gradient, .needs = {NEEDS_IN(0) | NEEDS_OUT(0)},
+          .kernel = norm_kernel, .gradient = norm_gradient, .needs = {NEEDS_IN(0) | NEEDS_OUT(0)},
           .batch = batch_reduction);
 
 static bool sum_to_shape_shape(Call *c) {
