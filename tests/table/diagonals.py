@@ -34,10 +34,10 @@ ROWS = [
             args(data(2), k=1, num_rows=4),
             args(data(2), k=1, num_cols=5),
             args(data(2), k=-1, num_rows=3, num_cols=6),
-            args(data(0), k=1),
             args(data(0, 2)),
             args(data(9_001, 3)),
         ),
+        check(args(data(0), k=1), derivatives=Derivatives.DIFFERENCES),
         refuse(
             args(data()),
             args(data(2), num_rows=1),

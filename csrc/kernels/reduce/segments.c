@@ -49,7 +49,8 @@ static int64_t count_parts(const Segments *segments, int64_t row_length) {
     const int64_t least = max_i64(ceil_div(PART_ELEMENTS, row_length), segments->count * rows_per_segment);
     // Longer parts for large inputs leave less to merge.
     const int64_t parts = segments->picks / least, thinned = min_i64(parts, max_i64(16, parts / 8));
-    return max_i64(thinned - thinned % 2, 1);
+    if (parts < 2) return row_length < WIDE_ROW && segments->picks >= 2 * segments->count ? 2 : 1;
+    return thinned - thinned % 2;
 }
 
 bool combine_segments(Segments *segments, void *out, const void *in, int64_t row_length, int64_t stride, DType dtype,

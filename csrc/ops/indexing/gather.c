@@ -103,7 +103,7 @@ static bool gather_nd_shape(Call *c) {
 }
 
 static void gather_nd_gradient(Scope *s, const Backward *b) {
-    if (dim_of(b->in[1], -1) == 1 && b->attrs[1].i == 0 && !policy_ignores(b->attrs[0].text)) {
+    if (b->in[1]->rank == 2 && dim_of(b->in[1], -1) == 1 && b->attrs[1].i == 0 && !policy_ignores(b->attrs[0].text)) {
         give_gathered_rows(s, b);
     } else {
         give_part(s, b, 0, OP(CombineNd), ATTRS(b->attrs[0], b->attrs[1], {.i = COMBINE_ADD}),

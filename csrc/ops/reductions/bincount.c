@@ -6,6 +6,8 @@
 enum { VALUES, MIN_LENGTH, MAX_LENGTH, WEIGHTS };
 enum { DTYPE, PER_ROW, BINARY_OUTPUT };
 
+enum { CACHED_BINS = 4096 };
+
 typedef struct Lengths {
     int64_t least, most;
 } Lengths;
@@ -50,7 +52,10 @@ static bool bincount_shape(Call *c) {
 static bool fill_bins(Call *c, Segments *segments) {
     Tensor *out = c->out[0], *wide_weights = NULL, *wide_out;
     const bool has_weights = is_weighted(c->in, c->n_in), is_binary = c->attrs[BINARY_OUTPUT].i;
-    const DType counter = out->dtype != DT_INT64 && segments->picks <= INT32_MAX ? DT_INT32 : DT_INT64;
+    // Many narrow counters miss the cache less often, which pays for widening them afterwards.
+    const bool prefers_narrow =
+        out->dtype != DT_INT64 || (segments->count > CACHED_BINS && segments->picks > segments->count / 2);
+    const DType counter = prefers_narrow && segments->picks <= INT32_MAX ? DT_INT32 : DT_INT64;
     const DType dtype = has_weights ? dtype_widened(out->dtype) : is_binary ? DT_INT32 : counter;
     const void *weights = has_weights ? elements_as(c->in[WEIGHTS], dtype, &wide_weights) : &(int32_t){1};
     void *bins = output_as(out, dtype, &wide_out);
@@ -66,7 +71,7 @@ static bool fill_bins(Call *c, Segments *segments) {
 static bool count_values(Call *c, Segments *segments) {
     const Lengths *lengths = PLAN(c, Lengths);
     int64_t largest = -1, smallest = 0;
-    if (!c->out[0]) {
+    if (lengths->least != lengths->most) {
         if (c->in[VALUES]->count && !extreme_id(segments, true, &largest)) return false;
         if (!set_bins(c, max_i64(min_i64(largest, lengths->most - 1) + 1, max_i64(lengths->least, 0)))) return false;
     }
