@@ -146,6 +146,21 @@ def test_the_first_nan_gets_the_gradient():
     assert dx.ravel().tolist() == [0, 1, 0, 0]
 
 
+@pytest.mark.parametrize("data_format", ["NHWC", "NCHW"])
+def test_batched_jacobians_agree_with_a_loop(data_format):
+    rng = np.random.default_rng(0)
+    sources = [tf.constant(rng.normal(size=shape)) for shape in ((2, 3, 4, 3), (2, 2, 3, 3))]
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(sources)
+        y = tf.nn.conv2d(*sources, 1, "SAME", data_format)
+        y = tf.nn.conv2d_transpose(y, sources[1], y.shape, 1, "SAME", data_format)
+        y = tf.nn.max_pool(tf.nn.avg_pool(y, 2, 1, "SAME", data_format), 2, 2, "SAME", data_format)
+    for got, want in zip(
+        tape.jacobian(y, sources), tape.jacobian(y, sources, experimental_use_pfor=False), strict=True
+    ):
+        np.testing.assert_allclose(got, want, atol=1e-12)
+
+
 def run_python(source):
     done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

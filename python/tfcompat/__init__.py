@@ -1,16 +1,32 @@
 """TensorFlow 2's numerical API as a small, fast C extension, with NumPy arrays in and out."""
 
-from tfcompat import autodiff, bitwise, compat, config, dtypes, errors, experimental, linalg, math, nest, nn, raw_ops
+from tfcompat import (
+    autodiff,
+    bitwise,
+    compat,
+    config,
+    debugging,
+    dtypes,
+    errors,
+    experimental,
+    linalg,
+    math,
+    nest,
+    nn,
+    raw_ops,
+)
 from tfcompat._api.control_flow import case, cond, switch_case, tuple, while_loop
 from tfcompat._api.conversion import constant, convert_to_tensor, ensure_shape, executing_eagerly, identity, is_tensor
 from tfcompat._api.creation import (
     eye,
     fill,
+    linspace,
     one_hot,
     ones,
     ones_like,
     range,
     rank,
+    sequence_mask,
     shape,
     shape_n,
     size,
@@ -20,11 +36,20 @@ from tfcompat._api.creation import (
 from tfcompat._api.custom_gradients import custom_gradient, recompute_grad
 from tfcompat._api.elementwise import (
     abs,
+    acos,
+    acosh,
     add,
     add_n,
+    asin,
+    asinh,
+    atan,
+    atan2,
+    atanh,
     cast,
+    clip_by_value,
     complex,
     cos,
+    cosh,
     divide,
     equal,
     exp,
@@ -43,15 +68,20 @@ from tfcompat._api.elementwise import (
     not_equal,
     pow,
     realdiv,
+    round,
     scalar_mul,
     sigmoid,
     sign,
     sin,
+    sinh,
     sqrt,
     square,
     subtract,
+    tan,
     tanh,
     truediv,
+    truncatediv,
+    truncatemod,
 )
 from tfcompat._api.indexing import (
     boolean_mask,
@@ -71,6 +101,7 @@ from tfcompat._api.movement import (
     broadcast_to,
     concat,
     pad,
+    parallel_stack,
     required_space_to_batch_paddings,
     reverse,
     reverse_sequence,
@@ -84,6 +115,9 @@ from tfcompat._api.movement import (
     transpose,
     unstack,
 )
+from tfcompat._api.passing import bitcast
+from tfcompat._api.products import tensordot
+from tfcompat._api.ranking import unique, unique_with_counts
 from tfcompat._api.reductions import (
     argmax,
     argmin,

@@ -1,15 +1,28 @@
 """Elementwise functions, reductions, scans and segment ops."""
 
+from tfcompat._api.activations import softplus, softsign
+from tfcompat._api.counting import count_nonzero, zero_fraction
 from tfcompat._api.elementwise import (
     abs,
+    acos,
+    acosh,
     add,
     add_n,
+    angle,
+    asin,
+    asinh,
+    atan,
+    atan2,
+    atanh,
+    ceil,
     conj,
     cos,
+    cosh,
     divide,
     divide_no_nan,
     equal,
     exp,
+    expm1,
     floor,
     floordiv,
     floormod,
@@ -22,6 +35,7 @@ from tfcompat._api.elementwise import (
     less,
     less_equal,
     log,
+    log1p,
     logical_and,
     logical_not,
     logical_or,
@@ -35,19 +49,26 @@ from tfcompat._api.elementwise import (
     pow,
     real,
     reciprocal,
+    rint,
+    round,
     rsqrt,
     scalar_mul,
     sigmoid,
     sign,
     sin,
+    sinh,
     sqrt,
     square,
     squared_difference,
     subtract,
+    tan,
     tanh,
     truediv,
 )
 from tfcompat._api.elementwise import floormod as mod
+from tfcompat._api.indexing import invert_permutation
+from tfcompat._api.layers import l2_normalize
+from tfcompat._api.ranking import in_top_k, top_k
 from tfcompat._api.reductions import (
     argmax,
     argmin,
@@ -62,4 +83,19 @@ from tfcompat._api.reductions import (
     reduce_prod,
     reduce_sum,
 )
+from tfcompat._api.segments import (
+    bincount,
+    segment_max,
+    segment_mean,
+    segment_min,
+    segment_prod,
+    segment_sum,
+    unsorted_segment_max,
+    unsorted_segment_mean,
+    unsorted_segment_min,
+    unsorted_segment_prod,
+    unsorted_segment_sqrt_n,
+    unsorted_segment_sum,
+)
 from tfcompat._api.softmax import log_softmax, softmax
+from tfcompat._api.special import betainc, digamma, erf, erfc, igamma, igammac, lgamma, polygamma, zeta

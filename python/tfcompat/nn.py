@@ -1,7 +1,38 @@
 """The layers, activations and losses of neural networks."""
 
+from tfcompat._api.activations import crelu, elu, gelu, leaky_relu, relu6, selu, silu, softplus, softsign
+from tfcompat._api.activations import silu as swish
+from tfcompat._api.convolution import (
+    avg_pool,
+    avg_pool1d,
+    avg_pool2d,
+    avg_pool3d,
+    conv1d,
+    conv1d_transpose,
+    conv2d,
+    conv2d_transpose,
+    conv3d,
+    conv3d_transpose,
+    conv_transpose,
+    convolution,
+    max_pool,
+    max_pool1d,
+    max_pool2d,
+    max_pool3d,
+    pool,
+)
+from tfcompat._api.counting import zero_fraction
 from tfcompat._api.elementwise import bias_add, relu, sigmoid, tanh
-from tfcompat._api.movement import space_to_batch
+from tfcompat._api.layers import l2_normalize, linear
+from tfcompat._api.losses import (
+    l2_loss,
+    log_poisson_loss,
+    sequence_loss,
+    sigmoid_cross_entropy_with_logits,
+    weighted_cross_entropy_with_logits,
+)
+from tfcompat._api.movement import depth_to_space, space_to_batch, space_to_depth
+from tfcompat._api.ranking import in_top_k, top_k
 from tfcompat._api.softmax import (
     log_softmax,
     softmax,

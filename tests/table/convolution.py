@@ -99,12 +99,12 @@ POOLS = (
         for padding in ("SAME", "VALID")
     ),
     args(IMAGES, [1, 2, 3, 1], [1, 3, 1, 1], "SAME"),
-    args(IMAGES, 9, 1, "SAME"),
     args(data(2, 9, 3), 3, 2, "SAME"),
     *(args(data(2, 5, 5, channels), 3, 2, "SAME") for channels in (1, 8, 17, 35)),
 )
 EMPTY_POOLS = args(data(0, 4, 4, 2), 2, 2, "VALID"), args(data(1, 2, 2, 1), 3, 1, "VALID")
 POOLS_FOR_NUMPY = (
+    args(IMAGES, 9, 1, "SAME"),  # TensorFlow's gradient of a mean is wrong for windows larger than the image.
     args(data(2, 3, 7, 6), 3, 2, "SAME", "NCHW"),
     args(data(2, 3, 7), 2, 2, "VALID", "NCW"),
     args(data(2, 3, 4, 5, 6), [2, 3, 2], [2, 1, 2], "SAME", "NCDHW"),
@@ -213,8 +213,8 @@ ROWS = [
         "nn.convolution",
         check(
             args(data(2, 9, 3), data(4, 3, 2)),
-            args(IMAGES, FILTERS, 2, "SAME"),
-            args(data(1, 3, 4, 3, 2), data(2, 2, 2, 2, 3)),
+            args(IMAGES, FILTERS, 2, "SAME", "NHWC"),
+            args(data(1, 3, 4, 3, 2), data(2, 2, 2, 2, 3), data_format="NDHWC"),
         ),
         check(
             args(IMAGES, FILTERS, padding="SAME", dilations=[2, 1]),
@@ -223,6 +223,28 @@ ROWS = [
         ),
         refuse(args(data(1, 4), data(2, 2)), args(IMAGES, FILTERS, data_format="NWC")),
         **CONVOLUTION,
+    ),
+    Row(
+        "nn.depthwise_conv2d",
+        check(
+            args(IMAGES, FILTERS, TWOS, "SAME"),
+            args(IMAGES, data(3, 3, 3, 1), ONES, PADS),
+            args(IMAGES, FILTERS, ONES, "SAME", dilations=[2, 2]),
+        ),
+        refuse(
+            args(data(2, 7, 6, 15), FILTERS, ONES, "SAME"),
+            args(IMAGES, data(3, 3, 3), ONES, "SAME"),
+            raises="InvalidArgumentError",
+        ),
+        derivatives=Derivatives.NO_SECOND_TENSORFLOW,
+        **SUMS,
+    ),
+    Row(
+        "nn.separable_conv2d",
+        check(args(IMAGES, FILTERS, data(1, 1, 15, 4), TWOS, "SAME")),
+        refuse(args(IMAGES, FILTERS, data(2, 1, 15, 4), TWOS, "SAME")),
+        derivatives=Derivatives.NO_SECOND_TENSORFLOW,
+        **SUMS,
     ),
     Row(
         "nn.conv2d_transpose",

@@ -9,8 +9,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from tfcompat._core import Tensor, ops
+from tfcompat._core import Tensor, convert, ops
 from tfcompat._typing import TensorLike
+from tfcompat.errors import InvalidShapeError
 
 _Sizes: TypeAlias = int | Sequence[int] | None
 _Padding: TypeAlias = str | Sequence[Sequence[int]]
@@ -18,7 +19,7 @@ _Padding: TypeAlias = str | Sequence[Sequence[int]]
 
 def _padding(padding: Any) -> tuple[Any, list[int] | None]:
     """The attributes `padding` and `explicit_paddings`."""
-    if not isinstance(padding, list | tuple):
+    if type(padding) is str or not isinstance(padding, list | tuple):
         return padding, None
     if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in padding):
         raise ValueError(f"padding {padding} of a convolution or pool must have a pair of amounts for each axis")
@@ -151,6 +152,52 @@ def conv3d_transpose(
     return ops.ConvolutionInputGradient(
         output_shape, filters, input, 3, strides, mode, amounts, data_format, dilations, name
     )
+
+
+def _size(x: Tensor, axis: int) -> Any:
+    dims = x._dims
+    return dims[axis] if dims and dims[axis] is not None else ops.Shape(x, None, None)[axis]
+
+
+def depthwise_conv2d(
+    input: TensorLike,
+    filter: TensorLike,
+    strides: _Sizes,
+    padding: _Padding,
+    data_format: str | None = None,
+    dilations: _Sizes = None,
+    name: str | None = None,
+) -> Tensor:
+    """Convolves each channel with filters of its own, given as `[height, width, channels, multiplier]`."""
+    input = convert(input)
+    filter = convert(filter, None, input.dtype)
+    if input.ndim not in (4, None) or filter.ndim not in (4, None):
+        message = (
+            f"depthwise_conv2d: input and filter must have rank 4, but have shapes {input.shape} and {filter.shape}"
+        )
+        raise InvalidShapeError(None, None, message)
+    # Counting the input's channels makes the reshape refuse a filter with another number.
+    out_channels = _size(input, 1 if data_format == "NCHW" else 3) * _size(filter, 3)
+    grouped = ops.Reshape(filter, [_size(filter, 0), _size(filter, 1), 1, out_channels], None)
+    return conv2d(input, grouped, strides, padding, data_format, dilations, name)
+
+
+def separable_conv2d(
+    input: TensorLike,
+    depthwise_filter: TensorLike,
+    pointwise_filter: TensorLike,
+    strides: _Sizes,
+    padding: _Padding,
+    data_format: str | None = None,
+    dilations: _Sizes = None,
+    name: str | None = None,
+) -> Tensor:
+    """`depthwise_conv2d`, followed by a convolution with a window of one pixel that mixes the channels."""
+    mixing = convert(pointwise_filter)
+    if not mixing.shape.is_compatible_with([1, 1, None, None]):
+        raise ValueError(f"separable_conv2d: pointwise_filter must span one pixel, but has shape {mixing.shape}")
+    separate = depthwise_conv2d(input, depthwise_filter, strides, padding, data_format, dilations)
+    return conv2d(separate, pointwise_filter, 1, "VALID", data_format, None, name)
 
 
 def max_pool(
