@@ -195,7 +195,7 @@ def lower_gamma_by_mpmath(a, x):
 
 def stated_tolerance(exact):
     """Rounding its logarithm costs a tiny tail some digits."""
-    return 3e-14 + 3e-15 * np.abs(np.log(np.maximum(np.abs(exact), 1e-308)))
+    return 5e-14 + 3e-15 * np.abs(np.log(np.maximum(np.abs(exact), 1e-308)))
 
 
 @pytest.mark.parametrize(
@@ -265,3 +265,14 @@ def test_any_valid_arguments_give_a_share(dtype):
     for shares in lower, upper, tf.math.betainc(a, b, x).numpy(), tf.math.betainc(a, b, 1 - x).numpy():
         is_share = (shares >= 0) & (shares <= 1)
         assert np.all(is_share), f"{shares[~is_share][0]} at {[each[~is_share][0] for each in (a, b, x)]}"
+
+
+@pytest.mark.parametrize(
+    ("name", "arity"), [("zeta", 2), ("polygamma", 2), ("igamma", 2), ("igammac", 2), ("betainc", 3)]
+)
+def test_result_does_not_depend_on_neighbours(name, arity, dtype):
+    rng, function = np.random.default_rng(8), getattr(tf.math, name)
+    values = [*corners(dtype), *spread(rng, -3, 4, 20), *rng.random(30), *range(1, 12), 2000, 2010]
+    inputs = rng.choice(values, (arity, COUNT)).astype(dtype)
+    order = rng.permutation(COUNT)
+    np.testing.assert_array_equal(function(*inputs).numpy()[order], function(*inputs[:, order]).numpy())

@@ -1,10 +1,7 @@
 // The special functions of one real number.
-#include "kernels/elementwise/special.h"
-#include "kernels/simd/vector_loop.h"
+#include "kernels/simd/special.h"
 
 #define MATH_BODY "kernels/simd/vector_math_erf.h"
-#include "kernels/simd/vector_math_types.h"
-#define MATH_BODY "kernels/simd/vector_math_gamma.h"
 #include "kernels/simd/vector_math_types.h"
 
 DEFINE_LOOPS(erf, FLOATS, VECTOR_UNARY, MATH(erf)(x));

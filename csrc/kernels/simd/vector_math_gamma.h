@@ -13,16 +13,31 @@ ALWAYS_INLINE V F(small_lgamma1p)(V t) {
                                 5.513361726731166e-07))));
 }
 
+// lgamma(x) - (x - 1/2) log(x) + x - log(2 pi) / 2, from 7 on.
+ALWAYS_INLINE V F(stirling_rest)(V x) {
+    V inverse = 1 / x;
+    return inverse *
+           POLYNOMIAL(inverse * inverse, PICK((0.08333329f, -0.0027618199f),
+                                              (0.08333333333333316, -0.002777777777184291, 0.0007936504474989175,
+                                               -0.000595164098359879, 0.0008345360998263529, -0.0015845300892847072)));
+}
+
+// With `first` 1/2 this is log(x) - digamma(x), and with 0 minus the derivative of `stirling_rest`.
+ALWAYS_INLINE V F(digamma_rest)(V x, T first) {
+    V inverse = 1 / x;
+    return inverse * F(fma)(POLYNOMIAL(inverse * inverse,
+                                       PICK((0.083333135f, -0.008254009f),
+                                            (0.08333333333333127, -0.008333333325931148, 0.00396824964143033,
+                                             -0.0041657390721338275, 0.007484915085303228, -0.016864063902736))),
+                            inverse, SPLAT(first));
+}
+
 // From 8 on this is Stirling's series.
 ALWAYS_INLINE V F(lgamma_of_positive)(V x) {
     V logarithm = F(log)(x);
     V result = F(small_lgamma1p)(x - F(zero_unless)(x >= 1, SPLAT(1))) + F(zero_unless)(x < 1, -logarithm);
     if (!any_lane((vi8)(x > 8))) return result;
-    V inverse = 1 / x, rest = POLYNOMIAL(inverse * inverse,
-                                         PICK((0.08333331f, -0.0027655181f),
-                                              (0.0833333333333333, -0.0027777777776115016, 0.0007936506673973998,
-                                               -0.0005952029945345699, 0.0008373103731570318, -0.0016532438551230065)));
-    rest = F(fma)(rest, inverse, SPLAT(0.41893853320467274));
+    V rest = F(stirling_rest)(x) + (T)0.41893853320467274;
     return F(select)(x > 8, F(fma)(x - (T)0.5, logarithm - 1, rest), result);
 }
 
@@ -52,13 +67,7 @@ ALWAYS_INLINE V F(digamma_of_positive)(V x) {
                                         0.21587381010017492, 0.027391997319654787, 0.0018135743946814122,
                                         5.6495082180945006e-05, 6.645412148178817e-07, 1.6757211273129722e-09))));
     if (!any_lane((vi8)(x > 8))) return result;
-    V inverse = 1 / x,
-      rest = F(fma)(
-          POLYNOMIAL(inverse * inverse, PICK((0.08333322f, -0.008272311f),
-                                             (0.08333333333333288, -0.00833333333124137, 0.00396825237706181,
-                                              -0.004166223286838887, 0.007519471665527135, -0.01772039935475153))),
-          inverse, SPLAT(0.5));
-    return F(select)(x > 8, F(fma)(rest, -inverse, F(log)(x)), result);
+    return F(select)(x > 8, F(log)(x) - F(digamma_rest)(x, 0.5f), result);
 }
 
 // Within 10 ULP for x > 0. Below, it is digamma(1 - x) - pi cot(pi x), within 16 ULP of the larger term.

@@ -34,9 +34,9 @@ static void digamma_gradient(Scope *s, const Backward *b) {
 DEFINE_FUNCTION(digamma, SIMD, .cost = 20);
 DEFINE_ELEMENTWISE(Digamma, digamma, "x: T=float -> y", .gradient = digamma_gradient, .needs = {NEEDS_IN(0)});
 
-// For the functions of several arguments, which take one element at a time.
+// For the functions of several arguments, which iterate.
 #define DEFINE_SPECIAL(Name, name, flags, inputs, rule)                                          \
-    DEFINE_FUNCTION(name, PLAIN, .cost = 60);                                                    \
+    DEFINE_FUNCTION(name, SIMD, .cost = 255);                                                    \
     DEFINE_ELEMENTWISE_WITH(Name, name, OP_COSTLY | (flags), inputs " -> z", .gradient = (rule), \
                             .needs = {NEEDS_FIRST(3), NEEDS_FIRST(3), NEEDS_FIRST(3)})
 

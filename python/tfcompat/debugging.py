@@ -1,0 +1,3 @@
+"""Checks on values."""
+
+from tfcompat._api.passing import check_numerics
