@@ -1,0 +1,102 @@
+"""Finds a function's syntax tree, with its true line numbers, parsing as little of its file as it can."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import linecache
+from types import CodeType
+from typing import Any
+
+
+def _last_line(code: CodeType) -> int:
+    """The last line that has instructions, here or in a nested function."""
+    nested = [_last_line(constant) for constant in code.co_consts if type(constant) is CodeType]
+    return max(code.co_firstlineno, *nested, *[line or 0 for _, _, line in code.co_lines()])
+
+
+def _indentation(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _parse_lines(lines: list[str], first: int, last: int) -> Any:
+    """A node whose body is the statements in lines `first` to `last`, or None if those do not parse."""
+    is_indented = first > 1 and _indentation(lines[first - 1]) > 0
+    padding = "\n" * (first - 2) + "if 1:\n" if is_indented else "\n" * (first - 1)
+    try:
+        module = ast.parse(padding + "".join(lines[first - 1 : last]))
+    except SyntaxError:
+        return None
+    return module.body[0] if is_indented else module
+
+
+def _has_parameters_of(node: ast.FunctionDef | ast.Lambda, code: CodeType) -> bool:
+    named = [*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs]
+    return len(named) == code.co_argcount + code.co_kwonlyargcount and all(
+        name.endswith(parameter.arg)  # A private name has been given a prefix.
+        for parameter, name in zip(named, code.co_varnames, strict=False)
+    )
+
+
+def _find_def(code: CodeType, lines: list[str], last: int) -> ast.FunctionDef | None:
+    # The function ends before a line that is indented no further than it, unless that is within brackets or a string.
+    indentation = _indentation(lines[code.co_firstlineno - 1])
+    for end in range(last, len(lines) + 1):
+        following = lines[end] if end < len(lines) else "."
+        if _indentation(following) > indentation or following.lstrip()[:1] in ("", "#"):
+            continue
+        if holder := _parse_lines(lines, code.co_firstlineno, end):
+            node = holder.body[0] if holder.body else None
+            is_match = isinstance(node, ast.FunctionDef) and node.name == code.co_name
+            return node if is_match and _has_parameters_of(node, code) else None
+    return None
+
+
+def _spans(code: CodeType) -> list[Any]:
+    """Where each instruction came from, as (line, end line, column, end column). Python 3.10 does not say."""
+    return [span for span in getattr(code, "co_positions", tuple)() if span[3]]
+
+
+def _pick_lambda(tree: ast.AST, code: CodeType) -> ast.Lambda | None:
+    found = [
+        node
+        for node in ast.walk(tree)
+        if type(node) is ast.Lambda and node.lineno == code.co_firstlineno and _has_parameters_of(node, code)
+    ]
+    if len(found) > 1 and (spans := _spans(code)):
+        start, end = min((span[0], span[2]) for span in spans), max((span[1], span[3]) for span in spans)
+        # The walk meets the innermost lambda last.
+        found = [
+            node
+            for node in found
+            if (node.body.lineno, node.body.col_offset) <= start and end <= (node.end_lineno, node.end_col_offset)
+        ][-1:]
+    return found[0] if len(found) == 1 else None
+
+
+@functools.lru_cache(maxsize=8)
+def _statement_lines(text: str) -> list[tuple[int, int]]:
+    """The first and last line of each statement of a file, inner ones before those that hold them."""
+    statements = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.stmt)]
+    return [
+        (min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))), node.end_lineno or node.lineno)
+        for node in reversed(statements)
+    ]
+
+
+def _find_lambda(code: CodeType, lines: list[str], last: int) -> ast.Lambda | None:
+    first, last = code.co_firstlineno, max([last, *[span[1] for span in _spans(code)]])
+    tree = _parse_lines(lines, first, last)
+    if tree is None:
+        around = (span for span in _statement_lines("".join(lines)) if span[0] <= first and last <= span[1])
+        tree = next(filter(None, (_parse_lines(lines, *span) for span in around)), None)
+    return tree and _pick_lambda(tree, code)
+
+
+def find_definition(code: CodeType, module_globals: dict[str, Any]) -> ast.FunctionDef | ast.Lambda | None:
+    """A new tree of the function that `code` was compiled from, or None if its source is not to be had."""
+    lines = linecache.getlines(code.co_filename, module_globals)
+    last = _last_line(code)
+    if last > len(lines):
+        return None
+    return (_find_lambda if code.co_name == "<lambda>" else _find_def)(code, lines, last)
