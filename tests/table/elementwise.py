@@ -122,7 +122,7 @@ def binary(name, reference, dtypes, *groups, left=data, right=data, refused=(), 
     )
 
 
-def infix(function, known_as, dtypes, *groups, operand=data, **options):
+def infix(function, op_name, dtypes, *groups, operand=data, **options):
     """The row of a binary operator: on two tensors, and with a Python or NumPy value on either side."""
     if float32 in dtypes:
         others = (2, 0.7, [1, 2, 3], np.array([0.5, 1.5, 2.5]), np.float64(1.1))
@@ -138,7 +138,7 @@ def infix(function, known_as, dtypes, *groups, operand=data, **options):
         *groups,
         function=lambda tf, x, y: function(x, y),
         is_method=True,
-        known_as=known_as,
+        known_as=(op_name,),
         **options,
     )
 
@@ -190,12 +190,12 @@ INT_MIN = -(2**31)
 INTEGER_DIVISION = (
     check(args(Given([7, -7, 7, -7, 0]), Given([2, 2, -2, -2, -3])), dtypes=SIGNED),
     check(args(Given([INT_MIN] * 2), Given([-1, 1])), dtypes=(int32,), by_numpy=True),
-    refuse(args(Given([1, 2]), Given([1, 0])), dtypes=(int32, int64, uint8)),
+    refuse(args(Given([1, 2]), Given([1, 0])), dtypes=(int32, int64, uint8), raises="InvalidArgumentError"),
 )
 REMAINDERS = (
     check(args(Given([7, -7, 7, -7, 0]), Given([2, 2, -2, -2, -3])), dtypes=SIGNED, by_numpy=True),
     check(args(Given([INT_MIN] * 2), Given([-1, 1])), dtypes=(int32,), by_numpy=True),
-    refuse(args(Given([1, 2]), Given([1, 0])), dtypes=INDICES),
+    refuse(args(Given([1, 2]), Given([1, 0])), dtypes=INDICES, raises="InvalidArgumentError"),
 )
 EVERY_SIZE = np.geomspace(1e-30, 1e30, 301) * (-1) ** np.arange(301)
 HALFWAY = check(
@@ -335,7 +335,7 @@ ROWS = [
         check(
             args(data(*LARGE_SHAPES[0])),
             args(data()),
-            args(Given([-1, 1j, -1j, 1 + 1j])),
+            args(Given([1, 1j, -1j, -1 + 1j])),
             dtypes=(complex64, complex128),
         ),
         check(args(special(131)), derivatives=Derivatives.NONE),
@@ -539,22 +539,22 @@ ROWS = [
         refuse(args(data(3), string)),
         reference=np.asarray,
     ),
-    infix(operator.add, ("add",), (*NUMBERS, string), MISMATCHES, precision=Precision.ROUNDED),
-    infix(operator.sub, ("sub",), NUMBERS, MISMATCHES, precision=Precision.ROUNDED),
-    infix(operator.mul, ("mul",), NUMBERS, MISMATCHES, precision=Precision.ROUNDED),
-    infix(operator.truediv, ("div",), NUMBERS, MISMATCHES, operand=positive, precision=Precision.ROUNDED),
-    infix(operator.floordiv, ("div",), INTEGERS + WIDE_FLOATS, MISMATCHES, operand=positive),
-    infix(operator.mod, ("mod",), REALS, MISMATCHES, operand=positive, precision=Precision.SUMMED),
-    infix(operator.pow, ("pow",), POWER_DTYPES, MISMATCHES, operand=positive, precision=Precision.ROUNDED),
-    infix(operator.lt, ("less",), REALS, MISMATCHES, derivatives=Derivatives.NONE),
-    infix(operator.le, ("less_equal",), REALS, MISMATCHES, derivatives=Derivatives.NONE),
-    infix(operator.gt, ("greater",), REALS, MISMATCHES, derivatives=Derivatives.NONE),
-    infix(operator.ge, ("greater_equal",), REALS, MISMATCHES, derivatives=Derivatives.NONE),
-    infix(operator.eq, ("equal",), ALL, UNBROADCASTABLE_IS_UNEQUAL, derivatives=Derivatives.NONE),
-    infix(operator.ne, ("not_equal",), ALL, UNBROADCASTABLE_IS_UNEQUAL, derivatives=Derivatives.NONE),
-    infix(operator.and_, ("and",), (boolean, *INTEGERS), refuse(args(data(3), data(3)))),
-    infix(operator.or_, ("or",), (boolean, *INTEGERS), refuse(args(data(3), data(3)))),
-    infix(operator.xor, ("xor",), (boolean, *INTEGERS), refuse(args(data(3), data(3)))),
+    infix(operator.add, "AddV2", (*NUMBERS, string), MISMATCHES, precision=Precision.ROUNDED),
+    infix(operator.sub, "Sub", NUMBERS, MISMATCHES, precision=Precision.ROUNDED),
+    infix(operator.mul, "Mul", NUMBERS, MISMATCHES, precision=Precision.ROUNDED),
+    infix(operator.truediv, "TrueDiv", NUMBERS, MISMATCHES, operand=positive, precision=Precision.ROUNDED),
+    infix(operator.floordiv, "FloorDiv", INTEGERS + WIDE_FLOATS, MISMATCHES, operand=positive),
+    infix(operator.mod, "FloorMod", REALS, MISMATCHES, operand=positive, precision=Precision.SUMMED),
+    infix(operator.pow, "Pow", POWER_DTYPES, MISMATCHES, operand=positive, precision=Precision.ROUNDED),
+    infix(operator.lt, "Less", REALS, MISMATCHES, derivatives=Derivatives.NONE),
+    infix(operator.le, "LessEqual", REALS, MISMATCHES, derivatives=Derivatives.NONE),
+    infix(operator.gt, "Greater", REALS, MISMATCHES, derivatives=Derivatives.NONE),
+    infix(operator.ge, "GreaterEqual", REALS, MISMATCHES, derivatives=Derivatives.NONE),
+    infix(operator.eq, "Equal", ALL, UNBROADCASTABLE_IS_UNEQUAL, derivatives=Derivatives.NONE),
+    infix(operator.ne, "NotEqual", ALL, UNBROADCASTABLE_IS_UNEQUAL, derivatives=Derivatives.NONE),
+    infix(operator.and_, "BitwiseAnd", (boolean, *INTEGERS), refuse(args(data(3), data(3)))),
+    infix(operator.or_, "BitwiseOr", (boolean, *INTEGERS), refuse(args(data(3), data(3)))),
+    infix(operator.xor, "BitwiseXor", (boolean, *INTEGERS), refuse(args(data(3), data(3)))),
     prefix(operator.neg, SIGNED + INEXACT),
     prefix(operator.abs, SIGNED + INEXACT, precision=Precision.ROUNDED),
     prefix(operator.invert, (boolean, *INTEGERS)),

@@ -4,11 +4,11 @@
 #include "ops/elementwise/engine.h"
 
 // The gradient of such an op, given the derivative of its slope with respect to y. That is evaluated only if wanted.
-#define GIVE_THROUGH_SLOPE(slope_derivative)                                   \
-    do {                                                                       \
-        Tensor *y = b->in[0], *dy = b->in[1];                                  \
-        GIVE(0, mul(s, dy, conj_of(s, mul(s, b->grad[0], slope_derivative)))); \
-        GIVE(1, scope_call(s, b->op, NULL, INPUTS(y, b->grad[0])));            \
+#define GIVE_THROUGH_SLOPE(slope_derivative)                                                \
+    do {                                                                                    \
+        Tensor *y = b->in[0], *dy = b->in[1];                                               \
+        GIVE(0, mul(s, dy, conj_of(s, mul(s, b->grad[0], slope_derivative))));              \
+        GIVE(1, conj_of(s, scope_call(s, b->op, NULL, INPUTS(y, conj_of(s, b->grad[0]))))); \
     } while (0)
 
 // Defines the op `NameGrad` from the loops `name_grad`, and `name_gradient`, which applies it to `argument`.

@@ -11,7 +11,8 @@ from tfcompat.errors import InvalidShapeError
 def linear(x: TensorLike, weights: TensorLike, bias: TensorLike = None, name: str | None = None) -> Tensor:
     """Contracts the last axis of `x` with the first of the matrix `weights`, and adds `bias` if there is one."""
     if not hasattr(weights, "dtype"):
-        weights = convert(weights, getattr(x, "dtype", None))
+        x = convert(x)
+        weights = convert(weights, x.dtype)
     if weights.ndim not in (2, None):
         raise InvalidShapeError(None, None, f"linear: weights must have rank 2, not shape {weights.shape}")
     return matmul(x, weights, name=name) if bias is None else ops.BiasAdd(matmul(x, weights), bias, None, name)
@@ -27,5 +28,9 @@ def l2_normalize(
         axis = dim
     if type(x) is not Tensor:
         x = convert(x)
-    norm = ops.Maximum(ops.Norm(x, axis, True, 2.0, None), epsilon**0.5, None)
-    return ops.RealDiv(x, norm if norm.dtype is x.dtype else ops.Cast(norm, x.dtype, False, None), name)
+    norm = ops.Norm(x, axis, True, 2.0, None)
+    if x.dtype.is_complex:
+        return ops.RealDiv(
+            x, ops.Cast(ops.Maximum(ops.Real(norm, None), epsilon**0.5, None), x.dtype, False, None), name
+        )
+    return ops.RealDiv(x, ops.Maximum(norm, epsilon**0.5, None), name)

@@ -89,4 +89,9 @@ def sequence_loss(
     weights = ops.Cast(weights, losses.dtype, False, None)
     if not axes:
         return ops.Mul(losses, weights, name)
-    return ops.RealDiv(ops.Sum(losses * weights, axes, False, None), ops.Sum(weights, axes, False, None) + 1e-12, name)
+    # In 16 bits the sums could overflow, and the 1e-12 would be zero.
+    wide = "float32" if losses.dtype.size == 2 else losses.dtype
+    total, weight = (
+        ops.Sum(ops.Cast(each, wide, False, None), axes, False, None) for each in (losses * weights, weights)
+    )
+    return ops.Cast(total / (weight + 1e-12), losses.dtype, False, name)
