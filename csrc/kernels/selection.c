@@ -96,6 +96,19 @@ static void gather_one_by_one(char *part, const char *table, const int64_t *rows
     }
 }
 
+// Copies row 0 in place of each that is out of range, and then zeroes those, so that no branch depends on which they
+// are.
+static void gather_with_gaps(char *part, const char *table, const int64_t *rows, int64_t count, int64_t row_bytes) {
+    int64_t clamped[BLOCK], gaps[BLOCK], gap_count = 0;
+    for (int64_t i = 0; i < count; i++) {
+        clamped[i] = max_i64(rows[i], 0);
+        gaps[gap_count] = i;
+        gap_count += rows[i] < 0;
+    }
+    FOR_CPU(row_loops)->gather(part, table, clamped, count, row_bytes, count);
+    for (int64_t i = 0; i < gap_count; i++) memset(part + gaps[i] * row_bytes, 0, row_bytes);
+}
+
 // Writes past the cache. Short rows are first collected, so that whole cache lines are written at once.
 static void gather_streaming(const Gather *job, char *part, const char *table, const int64_t *rows, int64_t count) {
     _Alignas(CACHE_LINE) char stage[STAGE_BYTES];
@@ -127,7 +140,9 @@ static void gather_task(void *context, int64_t begin, int64_t end) {
             table += job->block_step;
         }
         char *part = job->part + at * job->row_bytes;
-        if (!are_valid || job->row_bytes >= HUGE_ROW_BYTES) {
+        if (!are_valid && job->row_bytes < STAGE_BYTES && job->s->rows > 0) {
+            gather_with_gaps(part, table, rows, count, job->row_bytes);
+        } else if (!are_valid || job->row_bytes >= HUGE_ROW_BYTES) {
             gather_one_by_one(part, table, rows, count, job->row_bytes);
         } else if (job->streams) {
             gather_streaming(job, part, table, rows, count);

@@ -195,8 +195,8 @@ static void replace_rows(void *table, const RowUpdates *u, size_t element_bytes,
 #define UNSIGNED_QUOTIENT(x, y) ((y) == 0 ? (x) : (x) / (y))
 #define SIGNED_QUOTIENT(x, y) ((y) == -1 ? -(x) : UNSIGNED_QUOTIENT(x, y))
 
-// A NaN on either side wins.
-#define REAL_EXTREME(x, y, beats) (((y)beats(x)) | ((y) != (y)) ? (y) : (x))
+// A NaN on either side wins. In this form the choice becomes a maximum or minimum instruction, not a branch.
+#define REAL_EXTREME(x, y, beats) (((x)beats(y) ? (x) : (y)) + ((x) != (x) ? (x) : -(__typeof__(x))0))
 #define NO_EXTREME(x, y, beats) (x)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
