@@ -288,7 +288,7 @@ ROWS = [
         check(args(Given([INT_MIN])), dtypes=(int32,)),
         check(args(Given([0, 1])), dtypes=(float32, complex64), derivatives=Derivatives.FIRST_TENSORFLOW),
         check(
-            args(Given([3e30 + 4e30j, 3e-30 + 4e-30j])),
+            args(Given([3e30 + 4e30j, 3e-30 + 4e-30j, complex(NAN, -INF), complex(NAN, 1)])),
             dtypes=(complex64,),
             by_numpy=True,
             derivatives=Derivatives.NONE,

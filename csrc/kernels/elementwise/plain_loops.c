@@ -59,7 +59,7 @@ DEFINE_LOOPS(squared_difference, COMPLEXES, BINARY, NORM(x - y));
 DEFINE_LOOPS(multiply_no_nan, COMPLEXES, BINARY, y == 0 ? 0 : TIMES(x, y));
 DEFINE_LOOPS(divide_no_nan, COMPLEXES, BINARY, y == 0 ? 0 : quotient(x, y));
 DEFINE_LOOPS(reciprocal, COMPLEXES, UNARY, quotient(1, x));
-DEFINE_LOOPS(abs, COMPLEXES, TO_PART, magnitude(x));
+DEFINE_LOOPS(abs, COMPLEX128S, TO_PART, magnitude(x));
 DEFINE_LOOPS(sign, COMPLEXES, UNARY, x == 0 ? 0 : x / magnitude(x));
 DEFINE_LOOPS(sqrt, COMPLEXES, UNARY, sqrt(x));
 DEFINE_LOOPS(rsqrt, COMPLEXES, UNARY, quotient(1, sqrt(x)));

@@ -5,7 +5,16 @@
 
 LOOPS(abs, FLOATS, UNARY, _Generic(x, float: fabsf, double: fabs)(x))
 LOOPS(abs, SIGNED, UNARY, x < 0 ? -x : x)
-LOOP_TABLE(abs, FLOATS_AND_SIGNED);
+
+// The squares of float32 parts cannot overflow in float64. An infinite part wins over NaN.
+static inline float hypotenuse(float a, float b) {
+    float root = (float)sqrt((double)a * a + (double)b * b);
+    return (fabsf(a) == INFINITY) | (fabsf(b) == INFINITY) ? INFINITY : root;
+}
+
+#define WITH_MAGNITUDE(X, ...) FLOATS_AND_SIGNED(X, __VA_ARGS__) X(DT_COMPLEX64, complex64, __VA_ARGS__)
+LOOP(abs_DT_COMPLEX64, 1, float, complex64, complex64, hypotenuse(__real__ x, __imag__ x))
+LOOP_TABLE(abs, WITH_MAGNITUDE);
 
 DEFINE_LOOPS(sign, FLOATS_AND_SIGNED, UNARY, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x);
 DEFINE_LOOPS(relu, FLOATS_AND_SIGNED, UNARY, x <= 0 ? 0 : x);
