@@ -11,7 +11,10 @@ def _elementary() -> Iterator[Case]:
     names = "tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "atanh", "log1p", "expm1", "ceil", "round"
     for name, arguments in (*((name, "x") for name in names), ("atan2", "x, y"), ("angle", "xc"), ("log1p", "x64")):
         numpy = f"np.{NUMPY_NAMES.get(name, name)}({arguments})"
-        yield Case(f"{name} {arguments}", f"tf.math.{name}({arguments})", numpy, f"torch.{name}({arguments})")
+        call = f"{name}({arguments})"
+        yield Case(
+            f"{name} {arguments}", f"tf.math.{call}", numpy, f"torch.{call}", has_gradient=name not in ("ceil", "round")
+        )
     yield Case("clip_by_value", "tf.clip_by_value(x, -0.5, 0.5)", "x.clip(-0.5, 0.5)", "x.clamp(-0.5, 0.5)")
     yield Case("truncatemod int32", "tf.truncatemod(xi, yi)", "np.fmod(xi, yi)", "torch.fmod(xi, yi)")
     yield Case("count_nonzero", "tf.math.count_nonzero(x)", "np.count_nonzero(x)", "torch.count_nonzero(x)")
@@ -28,7 +31,13 @@ def _special() -> Iterator[Case]:
         ("igamma", "gammainc", "positive, near_one"),
     ):
         call = f"{common_name}({arguments})"
-        yield Case(f"{name} {arguments}", f"tf.math.{name}({arguments})", f"special.{call}", f"torch.special.{call}")
+        yield Case(
+            f"{name} {arguments}",
+            f"tf.math.{name}({arguments})",
+            f"special.{call}",
+            f"torch.special.{call}",
+            has_gradient=name != "igamma",
+        )
     arguments = "(positive, near_one, positive * 0.4)"
     yield Case("betainc", f"tf.math.betainc{arguments}", f"special.betainc{arguments}", None, has_gradient=False)
 
