@@ -220,6 +220,7 @@ def dropout(
     if dtype is not float32 and not dtype.is_floating:
         raise ValueError(f"dropout: x must be of a floating-point dtype, not {dtype.name}")
     if type(rate) is float or isinstance(rate, Real):
+        rate = float(rate)
         if not 0.0 <= rate < 1.0:
             raise ValueError(f"dropout: rate must be at least 0 and below 1, not {rate}")
         if not rate:
@@ -228,7 +229,6 @@ def dropout(
         if noise_shape is None:
             first, second, stream = _seed_attributes(seed)
             return ops.Dropout(x, ops.DropoutGenerator(x, first, second, stream), rate, name)
-        rate = float(rate)
         scaled = x * (1 / (1 - rate))
     else:
         if dtype != getattr(rate, "dtype", None) or convert(rate).ndim:

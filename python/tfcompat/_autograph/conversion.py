@@ -93,13 +93,27 @@ def _converted_function(function: FunctionType) -> Any:
         entry = _conversions[id(code)] = weakref.ref(code, forget), conversion
     conversion = entry[1]
     if conversion is None:
-        return function
+        return _with_converted_inside(function)
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     cells[SITES] = conversion.sites
     closure = tuple(cells.get(name) or _HELPERS.get(name) or CellType() for name in conversion.code.co_freevars)
-    result = FunctionType(conversion.code, function.__globals__, function.__name__, function.__defaults__, closure)
+    return _copy(function, conversion.code, closure)
+
+
+def _copy(function: FunctionType, code: CodeType, closure: tuple[CellType, ...]) -> FunctionType:
+    result = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, closure)
     result.__kwdefaults__, result.__qualname__ = function.__kwdefaults__, function.__qualname__
     return result
+
+
+def _with_converted_inside(function: FunctionType) -> FunctionType:
+    """Sees through this package's decorators, such as `with_name_scope`. `do_not_convert` is in a public module."""
+    inner = getattr(function, "__wrapped__", None)
+    if inner is None or not str(function.__globals__.get("__name__")).startswith("tfcompat._"):
+        return function
+    cells = function.__closure__ or ()
+    closure = tuple(CellType(converted(inner)) if cell.cell_contents is inner else cell for cell in cells)
+    return _copy(function, function.__code__, closure)
 
 
 def converted(function: Any) -> Callable[..., Any]:

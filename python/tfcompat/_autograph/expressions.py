@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -26,13 +27,21 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
+def _caller_cells() -> tuple[str, ...]:
+    """The own variables of the function that the expression at hand was written in."""
+    frame: Any = sys._getframe()
+    while frame.f_globals is globals() or (frame.f_back and frame.f_back.f_code is _evaluated.__code__):
+        frame = frame.f_back
+    return frame.f_code.co_cellvars
+
+
 def _evaluated(operand: Operand) -> Any:
     try:
         return operand()
     except NameError as error:
         # A variable is free in the lambda where it was local, which changes the class of the error.
         inner = error.__traceback__ and error.__traceback__.tb_next
-        if inner and not inner.tb_next and error.name in operand.__code__.co_freevars:
+        if inner and not inner.tb_next and error.name in _caller_cells():
             raise UnboundLocalError(f"the variable {error.name!r} has no value").with_traceback(inner) from None
         raise
 

@@ -37,7 +37,7 @@ _MAX_GUARDED_PASSES = 10_000
 
 
 def _block_function(site: Site, statements: list[ast.stmt]) -> list[ast.stmt]:
-    """A function body that runs the statements. Unless they return, it tells the frame how they ended and returns it."""
+    """A function body for the statements. Unless they return, it tells the frame how they ended and returns that."""
     at = site.position
 
     def ending(code: int) -> ast.stmt:
@@ -65,10 +65,10 @@ class Frame:
         if not is_staged(test):
             return bool(test)
         site = self._sites[number]
-        branches = (partial(self._run, site, part) for part in ("body", "orelse"))
+        body, orelse = partial(self._run, site, "body"), partial(self._run, site, "orelse")
         places = self._places(site, [site.body, site.orelse])
         layouts = self._layouts.setdefault(site, {})
-        self._pending = stage_branches(as_predicate(test), *branches, places, layouts, bool(site.exits))
+        self._pending = stage_branches(as_predicate(test), body, orelse, places, layouts, bool(site.exits))
         return None
 
     def proceed(self, number: int) -> bool:
@@ -196,7 +196,7 @@ class Frame:
         """The assigned attributes and items that are the same ones throughout the site."""
         targets = {ast.unparse(node): node for node in names.parts}
         for label, node in targets.items():
-            key = node.slice if type(node) is ast.Subscript else ast.Constant(node.attr, **site.position)
+            key = node.slice if isinstance(node, ast.Subscript) else ast.Constant(node.attr, **site.position)
             path = [each for part in (node.value, key) for each in ast.walk(part)]
             if any(_may_vary(each, names.writes, targets) for each in path):
                 continue

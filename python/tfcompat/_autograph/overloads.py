@@ -67,7 +67,7 @@ def _range(*bounds: Any) -> Indexed:
 
 def _tensor_range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: Any = "range") -> Any:
     bounds = (0, start, delta) if limit is None else (start, limit, delta)
-    return _integer_range(bounds, dtype) or tf.range(*bounds, dtype, name)
+    return _integer_range(bounds, dtype) or tf.range(start, limit, delta, dtype, name)
 
 
 def _is_only_in_graph(value: Any) -> bool:

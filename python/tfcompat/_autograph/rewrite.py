@@ -237,7 +237,12 @@ class Rewriter:
         self._children(node).body = self._block(body)
         return node
 
-    ExceptHandler = match_case = With
+    ExceptHandler = With
+
+    def match_case(self, node: ast.match_case) -> ast.match_case:
+        self._unchanged(node.pattern)
+        node.guard, node.body = node.guard and self._test(node.guard), self._block(node.body)
+        return node
 
     def Return(self, node: ast.Return) -> ast.stmt:
         self.exits.add(RETURN)
@@ -297,9 +302,10 @@ class Rewriter:
         if type(function) is ast.Attribute and function.end_lineno not in (None, node.lineno):
             # In a chain of method calls, Python blames the line of the method's name.
             node.lineno, node.col_offset = at["end_lineno"], max(0, at["end_col_offset"] - len(function.attr))
-        elif type(function) is ast.Name and function.id == "super" and not node.args:
-            if self.scope.class_name and self.scope.first_parameter:  # A staged block has no such parameter.
-                node.args = [ast.Name(name, LOAD, **at) for name in ("__class__", self.scope.first_parameter)]
+        instance = self.scope.class_name and self.scope.first_parameter
+        if instance and type(function) is ast.Name and function.id == "super" and not node.args:
+            # `super()` looks at its caller's first parameter, which a staged block lacks.
+            node.args = [ast.Name(name, LOAD, **at) for name in ("__class__", instance)]
         if helper == ".iterable" and _last_name(function) in ("enumerate", "zip"):
             node.args = [self._iterable(argument) for argument in node.args]
         else:
@@ -313,17 +319,26 @@ class Rewriter:
 
     def _test(self, node: ast.expr) -> ast.expr:
         """An expression of which only the truth matters, so that no operand need be asked for it twice."""
-        if type(node) is ast.BoolOp:
-            return self.BoolOp(node, is_test=True)
+        if type(node) is ast.BoolOp or type(node) is ast.IfExp:
+            return _METHODS[type(node)](self, node, is_test=True)
         return self._visit(node)
+
+    def _operand(self, node: ast.expr, is_test: bool) -> ast.expr:
+        return self._helper(".truth", [self._test(node)], position_of(node)) if is_test else self._visit(node)
+
+    def comprehension(self, node: ast.comprehension) -> ast.comprehension:
+        node.target, node.iter = self._visit([node.target, node.iter])
+        node.ifs = [self._test(condition) for condition in node.ifs]
+        return node
 
     def BoolOp(self, node: ast.BoolOp, is_test: bool = False) -> ast.expr:
         if not _can_defer(node.values[1:]):
-            return self._children(node)
+            node.values = [self._operand(operand, is_test) for operand in node.values]
+            return node
         at, result, is_harmless = position_of(node), None, True
         for operand in reversed(node.values):
             stays_harmless = is_harmless and all(isinstance(each, _HARMLESS) for each in ast.walk(operand))
-            operand = self._helper(".truth", [self._test(operand)], at) if is_test else self._visit(operand)
+            operand = self._operand(operand, is_test)
             if result:
                 flags = [ast.Constant(flag, **at) for flag in (type(node.op) is ast.And, is_harmless)]
                 operand = self._helper(".short_circuit", [operand, _deferred(result), *flags], at)
@@ -336,11 +351,14 @@ class Rewriter:
             return self._children(node)
         return self._helper(".negated", [self._test(node.operand)], position_of(node))
 
-    def IfExp(self, node: ast.IfExp) -> ast.expr:
-        if not _can_defer([node.body, node.orelse]):
-            return self._children(node)
-        branches = [_deferred(self._visit(branch)) for branch in (node.body, node.orelse)]
-        return self._helper(".conditional", [self._test(node.test), *branches], position_of(node))
+    def IfExp(self, node: ast.IfExp, is_test: bool = False) -> ast.expr:
+        can_defer, node.test = _can_defer([node.body, node.orelse]), self._test(node.test)
+        node.body, node.orelse = self._operand(node.body, is_test), self._operand(node.orelse, is_test)
+        if not can_defer:
+            return node
+        return self._helper(
+            ".conditional", [node.test, _deferred(node.body), _deferred(node.orelse)], position_of(node)
+        )
 
     def Compare(self, node: ast.Compare) -> ast.expr:
         if len(node.ops) == 1 or not _can_defer(node.comparators[1:]):

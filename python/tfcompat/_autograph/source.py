@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import ast
 import functools
+import itertools
 import linecache
+import re
 from types import CodeType
 from typing import Any
+
+_MAX_WIDENING = 16
 
 
 def _last_line(code: CodeType) -> int:
@@ -47,8 +51,9 @@ def _find_def(code: CodeType, lines: list[str], last: int) -> ast.FunctionDef | 
             continue
         if holder := _parse_lines(lines, code.co_firstlineno, end):
             node = holder.body[0] if holder.body else None
-            is_match = isinstance(node, ast.FunctionDef) and node.name == code.co_name
-            return node if is_match and _has_parameters_of(node, code) else None
+            if isinstance(node, ast.FunctionDef) and node.name == code.co_name and _has_parameters_of(node, code):
+                return node
+            break
     return None
 
 
@@ -84,9 +89,28 @@ def _statement_lines(text: str) -> list[tuple[int, int]]:
     ]
 
 
+def _open_brackets(lines: list[str]) -> list[int]:
+    """How many brackets are open after each one. Those in strings and comments count too, so this is a guess."""
+    steps = (1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", "".join(lines)))
+    return list(itertools.accumulate(steps, initial=0))
+
+
+def _balanced(lines: list[str], first: int, last: int) -> tuple[int, int]:
+    """Widens a span by a few lines, towards one whose brackets match."""
+    for _ in range(_MAX_WIDENING):
+        depths = _open_brackets(lines[first - 1 : last])
+        if min(depths) < 0 and first > 1:
+            first -= 1
+        elif depths[-1] > 0 and last < len(lines):
+            last += 1
+        else:
+            break
+    return first, last
+
+
 def _find_lambda(code: CodeType, lines: list[str], last: int) -> ast.Lambda | None:
     first, last = code.co_firstlineno, max([last, *[span[1] for span in _spans(code)]])
-    tree = _parse_lines(lines, first, last)
+    tree = _parse_lines(lines, *_balanced(lines, first, last))
     if tree is None:
         around = (span for span in _statement_lines("".join(lines)) if span[0] <= first and last <= span[1])
         tree = next(filter(None, (_parse_lines(lines, *span) for span in around)), None)
@@ -95,6 +119,7 @@ def _find_lambda(code: CodeType, lines: list[str], last: int) -> ast.Lambda | No
 
 def find_definition(code: CodeType, module_globals: dict[str, Any]) -> ast.FunctionDef | ast.Lambda | None:
     """A new tree of the function that `code` was compiled from, or None if its source is not to be had."""
+    linecache.checkcache(code.co_filename)  # The module may have been edited and loaded again.
     lines = linecache.getlines(code.co_filename, module_globals)
     last = _last_line(code)
     if last > len(lines):

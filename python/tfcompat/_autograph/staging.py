@@ -222,7 +222,7 @@ def stage_loop(loop: Loop, places: Sequence[Place]) -> Pending:
     layouts: Layouts = {}
     while True:
         passes = _Passes(loop, places, layouts)
-        options = loop.options | {"shape_invariants": passes.invariants}
+        options: dict[str, Any] = loop.options | {"shape_invariants": passes.invariants}
         try:
             results = tf.while_loop(passes.condition, passes.body, passes.variables, **options)
             break
