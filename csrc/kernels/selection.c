@@ -18,6 +18,7 @@ enum {
     SHARED_ROW_BYTES = 32,      // Scattering shorter rows costs little more than finding out whose they are,
     UNCACHED_BYTES = 16 << 20,  // unless they come from main memory.
     MAX_OWNERS = 8,
+    DIRECT_PICKS = 16,  // Shorter lines are not worth a call each.
 };
 
 static Cursor cursor_at(const Selection *s, int64_t position) {
@@ -95,6 +96,19 @@ static void gather_one_by_one(char *part, const char *table, const int64_t *rows
     }
 }
 
+// Copies row 0 in place of each that is out of range, and then zeroes those, so that no branch depends on which they
+// are.
+static void gather_with_gaps(char *part, const char *table, const int64_t *rows, int64_t count, int64_t row_bytes) {
+    int64_t clamped[BLOCK], gaps[BLOCK], gap_count = 0;
+    for (int64_t i = 0; i < count; i++) {
+        clamped[i] = max_i64(rows[i], 0);
+        gaps[gap_count] = i;
+        gap_count += rows[i] < 0;
+    }
+    FOR_CPU(row_loops)->gather(part, table, clamped, count, row_bytes, count);
+    for (int64_t i = 0; i < gap_count; i++) memset(part + gaps[i] * row_bytes, 0, row_bytes);
+}
+
 // Writes past the cache. Short rows are first collected, so that whole cache lines are written at once.
 static void gather_streaming(const Gather *job, char *part, const char *table, const int64_t *rows, int64_t count) {
     _Alignas(CACHE_LINE) char stage[STAGE_BYTES];
@@ -126,7 +140,9 @@ static void gather_task(void *context, int64_t begin, int64_t end) {
             table += job->block_step;
         }
         char *part = job->part + at * job->row_bytes;
-        if (!are_valid || job->row_bytes >= HUGE_ROW_BYTES) {
+        if (!are_valid && job->row_bytes < STAGE_BYTES && job->s->rows > 0) {
+            gather_with_gaps(part, table, rows, count, job->row_bytes);
+        } else if (!are_valid || job->row_bytes >= HUGE_ROW_BYTES) {
             gather_one_by_one(part, table, rows, count, job->row_bytes);
         } else if (job->streams) {
             gather_streaming(job, part, table, rows, count);
@@ -222,9 +238,32 @@ static void scatter_range(Scatter *job, int64_t begin, int64_t end, int64_t firs
     }
 }
 
+// Applies a line's first positions in one step each, and returns how many.
+static int64_t scatter_directly(const Scatter *job, int64_t line) {
+    const Selection *s = job->s;
+    const ElementUpdates updates = {
+        .table = (char *)job->table + line * s->rows * job->row_bytes,
+        .indices = (const char *)job->indices + (line ? line / s->outer : 0) * s->picks * s->index_bytes,
+        .part = job->part + line * s->picks * job->part_stride * job->row_bytes,
+        .limit = s->rows,
+        .count = s->picks,
+        .part_stride = job->part_stride,
+        .index_bytes = s->index_bytes,
+    };
+    return FOR_CPU(row_loops)->scatter_elements(&updates, job->dtype, job->combine);
+}
+
 static void scatter_lines(void *context, int64_t begin, int64_t end) {
     Scatter *job = context;
-    scatter_range(job, begin * job->s->picks, end * job->s->picks, 0, INT64_MAX);
+    const Selection *s = job->s;
+    int64_t position = begin * s->picks;
+    if (s->row_length == 1 && s->depth == 1 && s->index_bytes >= 4 && s->picks >= DIRECT_PICKS &&
+        s->rows * job->row_bytes <= UNCACHED_BYTES) {
+        for (int64_t line = begin; line < end && position == line * s->picks; line++) {
+            position += scatter_directly(job, line);
+        }
+    }
+    if (position < end * s->picks) scatter_range(job, position, end * s->picks, 0, INT64_MAX);
 }
 
 // Each owner of a range of rows reads all indices, so a row still gets its updates in order.
