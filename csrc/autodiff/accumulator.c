@@ -70,7 +70,8 @@ static void transpose_rule(Scope *s, Accumulator *a, const Node *node, Gradient 
     for (int i = 0; !s->has_failed && i < node->n_in; i++) gradients[i] = gradient_dense(s, &totals[i]);
     remove_recorder(&tape.recorder);
 
-    const Walk walk = {gradients, tangents, node->n_in, dummies, results, node->n_out, .is_last = true, .has_exact_weights = true};
+    const Walk walk = {gradients, tangents,    node->n_in,      dummies,
+                       results,   node->n_out, .is_last = true, .has_exact_weights = true};
     s->has_failed = s->has_failed || !tape_walk(&tape, &walk);
     tape_clear(&tape);
     for (int i = 0; !s->has_failed && i < node->n_out; i++) {

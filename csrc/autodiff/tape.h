@@ -34,7 +34,7 @@ typedef struct Walk {
     size_t n_sources;
     Tensor *const *stops;  // Tensors to treat as constants.
     size_t n_stops;
-    bool is_last;  // Records are freed as soon as they have been used, and the tape must then be cleared.
+    bool is_last;            // Records are freed as soon as they have been used, and the tape must then be cleared.
     bool has_exact_weights;  // They are known to be like their targets, so they need no check.
 } Walk;
 

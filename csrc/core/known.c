@@ -10,7 +10,8 @@ enum { MAX_KNOWN_ELEMENTS = 128 };
 static Tensor *with_gaps(const Tensor *like, const int64_t *values) {
     Tensor *tensor = tensor_new(like->dtype, like->rank, like->dims);
     for (int64_t i = 0; tensor && i < like->count; i++) {
-        const bool is_gap = !values || values[i] == UNKNOWN_VALUE || (like->dtype == DT_INT32 && values[i] != (int32_t)values[i]);
+        const bool is_gap =
+            !values || values[i] == UNKNOWN_VALUE || (like->dtype == DT_INT32 && values[i] != (int32_t)values[i]);
         tensor->has_gaps |= is_gap;
         if (like->dtype == DT_INT32) ((int32_t *)tensor->data)[i] = is_gap ? INT32_MIN : (int32_t)values[i];
         if (like->dtype == DT_INT64) ((int64_t *)tensor->data)[i] = is_gap ? INT64_MIN : values[i];
@@ -19,7 +20,9 @@ static Tensor *with_gaps(const Tensor *like, const int64_t *values) {
 }
 
 static bool is_small(const Tensor *tensor) { return has_known_shape(tensor) && tensor->count <= MAX_KNOWN_ELEMENTS; }
-static bool may_have_gaps(const Tensor *tensor) { return is_small(tensor) && tensor->count <= MAX_INTS && dtype_in(tensor->dtype, INDEX_TYPES); }
+static bool may_have_gaps(const Tensor *tensor) {
+    return is_small(tensor) && tensor->count <= MAX_INTS && dtype_in(tensor->dtype, INDEX_TYPES);
+}
 
 // Where shape vectors that are partly known begin, and how they change dtype.
 static void work_out_sizes(const Node *node) {
@@ -64,7 +67,9 @@ static void keep_values(const Node *node, Tensor **values, bool has_gaps) {
 }
 
 void work_out_value(const Node *node) {
-    if (node->op->flags & (OP_STATEFUL | OP_HAS_GRAPHS) || node->n_in > MAX_RANK || node->n_out > MAX_RANK || !node->n_out) return;
+    if (node->op->flags & (OP_STATEFUL | OP_HAS_GRAPHS) || node->n_in > MAX_RANK || node->n_out > MAX_RANK ||
+        !node->n_out)
+        return;
     for (int i = 0; i < node->n_out; i++) {
         if (!is_small(node->out[i]) || node->out[i]->dtype == DT_VARIANT) return;
     }

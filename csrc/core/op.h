@@ -57,7 +57,7 @@ typedef enum OpFlags {
     OP_CALLS_BACK = 1 << 7,      // Its first attribute is a Callback.
     OP_FORWARDS_INPUTS = 1 << 8,  // Output i is input i, so it matters only to gradients.
     OP_CHECKS = 1 << 9,           // It is there to fail on bad values, so it runs even if nothing reads its result.
-    OP_HAS_GRAPHS = 1 << 10,  // Its first attribute is Subgraphs.
+    OP_HAS_GRAPHS = 1 << 10,      // Its first attribute is Subgraphs.
 } OpFlags;
 
 // What a gradient reads besides shapes, which are always there. Positions count a list as one input. Inputs of dtypes
@@ -113,8 +113,8 @@ struct OpDef {
     // Optional. Runs the op on a whole batch, or returns false to have it run in a loop. See `core/batch.h`.
     bool (*batch)(Scope *, const Batch *);
 
-    // Optional, and implied for elementwise ops. Lets the op be fused. The call has passed the shape rule with all shapes
-    // known. False if this call cannot be split.
+    // Optional, and implied for elementwise ops. Lets the op be fused. The call has passed the shape rule with all
+    // shapes known. False if this call cannot be split.
     bool (*split)(const Call *, Split *);
 
     // Whatever tells this op from the others that share its functions.

@@ -51,8 +51,8 @@ static bool check_outputs(const Graph *graph, size_t count) {
 }
 
 static bool require_dtype(const Tensor *tensor, const Tensor *like, const char *role, int position) {
-    return tensor->dtype == like->dtype || fail(ERROR_INVALID_DTYPE, "%s %d has both dtype %s and dtype %s", role, position,
-                                                dtype_name(like->dtype), dtype_name(tensor->dtype));
+    return tensor->dtype == like->dtype || fail(ERROR_INVALID_DTYPE, "%s %d has both dtype %s and dtype %s", role,
+                                                position, dtype_name(like->dtype), dtype_name(tensor->dtype));
 }
 
 static bool case_shape(Call *c) {
@@ -69,7 +69,8 @@ static bool case_shape(Call *c) {
             const Tensor *other = branches->graphs[i]->outputs.items[j];
             if (!require_dtype(other, first, "result", j)) return false;
             if (other->rank != common.rank) common.rank = UNKNOWN;
-            for (int k = 0; k < common.rank; k++) common.dims[k] = common.dims[k] == other->dims[k] ? common.dims[k] : UNKNOWN;
+            for (int k = 0; k < common.rank; k++)
+                common.dims[k] = common.dims[k] == other->dims[k] ? common.dims[k] : UNKNOWN;
         }
         if (!set_output(c, j, first->dtype, common.rank, common.dims)) return false;
     }
@@ -80,21 +81,24 @@ static bool while_shape(Call *c) {
     if (!check_subgraphs(c) || !check_control(c->in[0], DTYPE_BIT(DT_BOOL))) return false;
     const Graph *body = subgraphs_of(c->attrs)->graphs[0];
     const int count = c->n_out - 2;
-    if (!check_outputs(body, (size_t)count + 1) || !check_control(body->outputs.items[0], DTYPE_BIT(DT_BOOL))) return false;
+    if (!check_outputs(body, (size_t)count + 1) || !check_control(body->outputs.items[0], DTYPE_BIT(DT_BOOL)))
+        return false;
     for (int i = 0; i < count; i++) {
         const Tensor *invariant = body->inputs.items[i], *values[] = {c->in[i + 1], body->outputs.items[i + 1]};
         for (int j = 0; j < 2; j++) {
             if (!require_dtype(values[j], invariant, "loop variable", i)) return false;
             if (may_have_shape(values[j], invariant->rank, invariant->dims)) continue;
-            return fail(ERROR_SHAPE_MISMATCH, "loop variable %d has both shape %s and shape %s", i, SHAPE_TEXT(invariant),
-                        SHAPE_TEXT(values[j]));
+            return fail(ERROR_SHAPE_MISMATCH, "loop variable %d has both shape %s and shape %s", i,
+                        SHAPE_TEXT(invariant), SHAPE_TEXT(values[j]));
         }
         if (!set_output_like(c, i, invariant->dtype, invariant)) return false;
     }
     return set_output(c, count, DT_INT64, 0, NULL) && set_output(c, count + 1, DT_VARIANT, 0, NULL);
 }
 
-#define CONTROL_OP .signature = "inputs: N*any; graphs: object, n: int -> outputs: n*", .flags = OP_INTERNAL | OP_HAS_GRAPHS, .needs = {NEEDS_IN(0) | NEEDS_OUT(0)}
+#define CONTROL_OP                                                                                             \
+    .signature = "inputs: N*any; graphs: object, n: int -> outputs: n*", .flags = OP_INTERNAL | OP_HAS_GRAPHS, \
+    .needs = {NEEDS_IN(0) | NEEDS_OUT(0)}
 
 DEFINE_OP(Case, CONTROL_OP, .shape = case_shape, .gradient = case_gradient);
 DEFINE_OP(While, CONTROL_OP, .shape = while_shape, .gradient = while_gradient);
@@ -128,7 +132,8 @@ static Tensor **step_through_case(Scope *s, const Node *node, bool with_saved) {
 }
 
 // `values` holds a reference to the condition and to each variable, and has room for the saved values after them.
-static int64_t run_passes(Scope *s, const Schedule *schedule, Tensor *const *captures, Tensor **values, TensorArray *saved) {
+static int64_t run_passes(Scope *s, const Schedule *schedule, Tensor *const *captures, Tensor **values,
+                          TensorArray *saved) {
     const size_t first_saved = schedule->n_inputs + 1;
     for (int64_t passes = 0;; passes++) {
         bool holds;
@@ -168,5 +173,6 @@ static Tensor **step_through_while(Scope *s, const Node *node, bool with_saved) 
 bool step_through(const Node *node, bool with_saved) {
     Scope s;
     scope_open(&s);
-    return finish_visit(&s, node, (node->op == OP(Case) ? step_through_case : step_through_while)(&s, node, with_saved));
+    return finish_visit(&s, node,
+                        (node->op == OP(Case) ? step_through_case : step_through_while)(&s, node, with_saved));
 }

@@ -12,7 +12,9 @@
 Tensor **apply_case(Scope *s, Tensor *index, Graph *const *branches, int count);
 Tensor **apply_while(Scope *s, Tensor *condition, Tensor *const *variables, Graph *body);
 
-static inline bool uses_saved(const Schedule *schedule, const Node *node) { return is_used(schedule, node->out[node->n_out - 1]); }
+static inline bool uses_saved(const Schedule *schedule, const Node *node) {
+    return is_used(schedule, node->out[node->n_out - 1]);
+}
 
 // Reads the eager index of a Case, or the condition of a While.
 bool read_branch(const Tensor *index, int count, int *branch);

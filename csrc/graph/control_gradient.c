@@ -5,7 +5,9 @@
 #include "graph/replay.h"
 #include "ops/lists.h"
 
-static bool is_in(const IdMap *set, const Tensor *tensor) { return tensor->id && id_map_get(set, tensor->id) != ABSENT; }
+static bool is_in(const IdMap *set, const Tensor *tensor) {
+    return tensor->id && id_map_get(set, tensor->id) != ABSENT;
+}
 
 static void include(Scope *s, IdMap *set, Tensor *tensor) {
     if (is_differentiable(tensor->dtype)) scope_check(s, id_map_set(set, tensor_id(tensor), 0));
@@ -45,7 +47,8 @@ static const Attr *find_read(const Graph *graph, const Tensor *handle) {
         for (int j = 0; nested && j < nested->count; j++) {
             Tensor *const *given = node->in + first_capture(nested, node->n_in, j);
             for (size_t k = 0; k < nested->graphs[j]->n_captures; k++) {
-                const Attr *attrs = given[k] == handle ? find_read(nested->graphs[j], nested->graphs[j]->captures[k].inner) : NULL;
+                const Attr *attrs =
+                    given[k] == handle ? find_read(nested->graphs[j], nested->graphs[j]->captures[k].inner) : NULL;
                 if (attrs) return attrs;
             }
         }
@@ -77,8 +80,13 @@ typedef struct Forward {
 static Forward forward_of(const Backward *b, int index) {
     const Subgraphs *subgraphs = subgraphs_of(b->attrs);
     Graph *graph = subgraphs->graphs[index];
-    return (Forward){graph, b->in + first_capture(subgraphs, b->n_in, index), b->out[b->n_out - 1], b->grad[b->n_out - 1],
-                     graph->saved.count, NULL, thread_mode};
+    return (Forward){graph,
+                     b->in + first_capture(subgraphs, b->n_in, index),
+                     b->out[b->n_out - 1],
+                     b->grad[b->n_out - 1],
+                     graph->saved.count,
+                     NULL,
+                     thread_mode};
 }
 
 // Saved value `position`, or its gradient, which is like `like`. A loop finds the list for it before it begins.
@@ -125,7 +133,8 @@ static Tensor *resolve(Scope *s, const Forward *f, const Graph *backward, Captur
 }
 
 // Walks back from the outputs that have a weight. Each source's result is its gradient added to its start, if any.
-static void walk_graph(Scope *s, const Forward *f, Tensor *const *weights, Tensor *const *sources, Tensor *const *starts, size_t count) {
+static void walk_graph(Scope *s, const Forward *f, Tensor *const *weights, Tensor *const *sources,
+                       Tensor *const *starts, size_t count) {
     const size_t n_outputs = f->graph->outputs.count, n_targets = n_outputs + (f->saved_gradient ? f->n_saved : 0);
     Tensor **targets = SCOPE_ARRAY(s, Tensor *, n_targets), **all_weights = SCOPE_ARRAY(s, Tensor *, n_targets);
     Gradient *totals = SCOPE_ARRAY(s, Gradient, count);
@@ -133,7 +142,8 @@ static void walk_graph(Scope *s, const Forward *f, Tensor *const *weights, Tenso
     for (size_t i = 0; i < n_targets; i++) {
         Tensor *target = i < n_outputs ? f->graph->outputs.items[i] : f->graph->saved.items[i - n_outputs];
         if (i < n_outputs) all_weights[i] = weights[i];
-        if (i >= n_outputs && is_differentiable(target->dtype)) all_weights[i] = saved_item(s, f, i - n_outputs, target, true);
+        if (i >= n_outputs && is_differentiable(target->dtype))
+            all_weights[i] = saved_item(s, f, i - n_outputs, target, true);
         targets[i] = all_weights[i] ? target : NULL;
     }
     for (size_t i = 0; i < count; i++) totals[i].dense = starts[i] ? tensor_retain(starts[i]) : NULL;
@@ -148,7 +158,8 @@ static void walk_graph(Scope *s, const Forward *f, Tensor *const *weights, Tenso
 
 // Adds that walk to the graph being traced. It is first traced as if inside the forward graph, which shows what it
 // reads of that.
-static Tensor **backward_pass(Scope *s, const Forward *f, Tensor *const *weights, Tensor *const *sources, Tensor *const *starts, size_t count) {
+static Tensor **backward_pass(Scope *s, const Forward *f, Tensor *const *weights, Tensor *const *sources,
+                              Tensor *const *starts, size_t count) {
     Graph view_of_forward = {.id = f->graph->id};
     graph_begin(&view_of_forward);
     Graph *backward = begin_graph(s);
@@ -158,7 +169,8 @@ static Tensor **backward_pass(Scope *s, const Forward *f, Tensor *const *weights
     }
     graph_end(&view_of_forward);
     Tensor **captures = backward ? SCOPE_ARRAY(s, Tensor *, backward->n_captures) : NULL;
-    for (size_t i = 0; captures && i < backward->n_captures; i++) captures[i] = resolve(s, f, backward, backward->captures[i]);
+    for (size_t i = 0; captures && i < backward->n_captures; i++)
+        captures[i] = resolve(s, f, backward, backward->captures[i]);
     Tensor **results = inline_graph(s, backward, NULL, captures);
     graph_release(backward);
     return results;
@@ -190,7 +202,8 @@ static void find_sums(Scope *s, const Backward *b, int branch, Sums *sums) {
         if (!wants(b, input) || !is_in(&reached, inner)) continue;
         int sum = 0;
         while (sum < sums->count && b->totals[sums->inputs[sum]] != b->totals[input]) sum++;
-        if (sum == sums->count && (sums->starts[sum] = take_total(s, b, input, f.graph, inner))) sums->inputs[sums->count++] = input;
+        if (sum == sums->count && (sums->starts[sum] = take_total(s, b, input, f.graph, inner)))
+            sums->inputs[sums->count++] = input;
         if (sum < sums->count) sums->of_input[input] = sum + 1;
     }
     id_map_clear(&reached);
@@ -214,7 +227,10 @@ static Graph *backward_branch(Scope *s, const Backward *b, int branch, const Sum
     Tensor **results = backward_pass(s, &f, b->grad, sources, starts, count);
     for (size_t i = 0; results && i < count; i++) {
         Tensor **end = sum_of[i] && results[i] ? &ends[sum_of[i] - 1] : NULL;
-        if (end) *end = !*end ? results[i] : results[i]->dtype == DT_VARIANT ? CALL(s, ListSum, *end, results[i]) : add(s, *end, results[i]);
+        if (end)
+            *end = !*end                             ? results[i]
+                   : results[i]->dtype == DT_VARIANT ? CALL(s, ListSum, *end, results[i])
+                                                     : add(s, *end, results[i]);
     }
     for (int i = 0; i < sums->count; i++) add_output(s, fitted(s, ends[i], sums->starts[i]));
     graph_end(graph);
@@ -275,7 +291,8 @@ void while_gradient(Scope *s, const Backward *b) {
         if (!firsts[i]) continue;
         carried[n_carried++] = firsts[i];
         sources[i] = inner_of(f.graph, i);
-        *(i < n_variables ? &weights[i + 1] : &starts[i]) = add_input_like(s, sources[i]->dtype == DT_RESOURCE ? firsts[i] : sources[i]);
+        *(i < n_variables ? &weights[i + 1] : &starts[i]) =
+            add_input_like(s, sources[i]->dtype == DT_RESOURCE ? firsts[i] : sources[i]);
     }
     Tensor **results = backward_pass(s, &f, weights, sources, starts, count);
     add_output(s, CALL(s, Greater, f.pass, zero));

@@ -39,7 +39,9 @@ void frame_free(Frame *frame) {
 }
 
 static Frame *frame_new(const Plan *plan) {
-    const size_t bytes = sizeof(Frame) + (size_t)(plan->n_values + plan->most_operands + plan->n_results + plan->n_children) * sizeof(void *);
+    const size_t bytes =
+        sizeof(Frame) +
+        (size_t)(plan->n_values + plan->most_operands + plan->n_results + plan->n_children) * sizeof(void *);
     Frame *frame = memory_alloc(bytes);
     if (!frame) return NULL;
     memset(frame, 0, bytes);
@@ -104,7 +106,8 @@ static inline bool allocate_outputs(Frame *frame, const Instruction *step) {
     }
     for (; i < step->n_out; i++) {
         const Tensor *like = step->node->out[i];
-        if (!values[step->out[i]] && !(values[step->out[i]] = tensor_new(like->dtype, like->rank, like->dims))) return false;
+        if (!values[step->out[i]] && !(values[step->out[i]] = tensor_new(like->dtype, like->rank, like->dims)))
+            return false;
     }
     return true;
 }
@@ -112,9 +115,11 @@ static inline bool allocate_outputs(Frame *frame, const Instruction *step) {
 static inline bool run_step(Frame *frame, const Instruction *step) {
     Tensor *const *values = frame->values;
     const Map *map = step->plan;
-    const void *in[MAX_OPERANDS] = {values[step->in[0]]->data, values[step->in[step->n_in > 1]]->data, values[step->in[step->n_in - 1]]->data};
+    const void *in[MAX_OPERANDS] = {values[step->in[0]]->data, values[step->in[step->n_in > 1]]->data,
+                                    values[step->in[step->n_in - 1]]->data};
     if (step->allocates && !allocate_outputs(frame, step)) return false;
-    return step_run(&map->step, values[step->out[0]]->data, in, map->scalars, map->count) || elementwise_fail(step->node->op, &map->step);
+    return step_run(&map->step, values[step->out[0]]->data, in, map->scalars, map->count) ||
+           elementwise_fail(step->node->op, &map->step);
 }
 
 static inline Tensor **gather_inputs(Frame *frame, const Instruction *step) {
@@ -125,7 +130,14 @@ static inline Tensor **gather_inputs(Frame *frame, const Instruction *step) {
 static bool run_kernel(Frame *frame, const Instruction *step) {
     Tensor **in = gather_inputs(frame, step);
     if (step->allocates && !allocate_outputs(frame, step)) return false;
-    Call call = {step->node->op, in, &frame->values[step->n_out ? step->out[0] : 0], step->node->attrs, step->n_in, step->n_out, step->plan, .view_offset = UNKNOWN};
+    Call call = {step->node->op,
+                 in,
+                 &frame->values[step->n_out ? step->out[0] : 0],
+                 step->node->attrs,
+                 step->n_in,
+                 step->n_out,
+                 step->plan,
+                 .view_offset = UNKNOWN};
     return step->action == DO_NOTHING || call.op->kernel(&call);
 }
 
@@ -143,7 +155,9 @@ static bool run_view(Frame *frame, const Instruction *step) {
 static bool run_whole_op(Frame *frame, const Instruction *step) {
     const Node *node = step->node;
     Tensor **out = &frame->values[step->n_out ? step->out[0] : 0];
-    if (!execute(&(Node){node->op, node->attrs, gather_inputs(frame, step), out, step->n_in, step->n_out}, step->donated)) return false;
+    if (!execute(&(Node){node->op, node->attrs, gather_inputs(frame, step), out, step->n_in, step->n_out},
+                 step->donated))
+        return false;
     for (int i = 0; i < step->n_out; i++) {
         if (out[i] && out[i]->dtype == node->out[i]->dtype && is_known_to_fit(out[i], node->out[i])) continue;
         return fail(ERROR_SHAPE_MISMATCH, "output %d lacks the dtype %s or the shape %s that it was traced with", i,
@@ -161,7 +175,8 @@ static inline bool run_instruction(Frame *frame, const Instruction *step) {
         ok = run_step(frame, step);
     } else {
         static bool (*const runners[])(Frame *, const Instruction *) = {
-            [DO_KERNEL] = run_kernel, [DO_NOTHING] = run_kernel, [DO_VIEW] = run_view, [DO_EXECUTE] = run_whole_op, [DO_CASE] = run_case, [DO_WHILE] = run_while};
+            [DO_KERNEL] = run_kernel,    [DO_NOTHING] = run_kernel, [DO_VIEW] = run_view,
+            [DO_EXECUTE] = run_whole_op, [DO_CASE] = run_case,      [DO_WHILE] = run_while};
         ok = runners[step->action](frame, step);
     }
     if (ok) release_values(frame, step);
@@ -262,7 +277,9 @@ static bool run_while(Frame *frame, const Instruction *step) {
     const Plan *plan = frame->plan->children[step->first_child];
     const int count = step->n_out - 2, n_saved = plan->n_results - count - 1;
     bool holds;
-    if (!read_condition(frame->values[step->in[0]], &holds) || !prepare_frame(&frame->children[step->first_child], plan)) return false;
+    if (!read_condition(frame->values[step->in[0]], &holds) ||
+        !prepare_frame(&frame->children[step->first_child], plan))
+        return false;
     Frame *body = frame->children[step->first_child];
     TensorArray *saved = memory_alloc((size_t)n_saved * sizeof *saved);
     if (!saved) return false;
@@ -332,7 +349,8 @@ bool plan_run_blocks(Plan *plan, const Stream *streams, int64_t begin, int64_t e
     for (size_t block = (size_t)begin; ok && block < (size_t)end; block++) {
         for (size_t i = 0; i < n_inputs; i++) frame->values[i]->data = streams[i].data + block * streams[i].stride;
         for (int i = 0; i < plan->n_results; i++) {
-            if (plan->values[plan->results[i]].home == HOME_POINTER) frame->values[plan->results[i]]->data = outputs[i].data + block * outputs[i].stride;
+            if (plan->values[plan->results[i]].home == HOME_POINTER)
+                frame->values[plan->results[i]]->data = outputs[i].data + block * outputs[i].stride;
         }
         ok = run_instructions(frame);
         // A result that is a view or a constant is not where it belongs.

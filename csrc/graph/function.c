@@ -18,12 +18,14 @@ void function_clear(Function *function) {
 }
 
 bool check_arguments(const Graph *graph, Tensor *const *arguments, size_t count) {
-    if (count != graph->inputs.count) return fail(ERROR_TYPE, "the graph takes %zu tensors, not %zu", graph->inputs.count, count);
+    if (count != graph->inputs.count)
+        return fail(ERROR_TYPE, "the graph takes %zu tensors, not %zu", graph->inputs.count, count);
     for (size_t i = 0; i < count; i++) {
         const Tensor *x = arguments[i], *input = graph->inputs.items[i];
         if (!x || (x->dtype == input->dtype && may_have_shape(x, input->rank, input->dims))) continue;
-        return fail(x->dtype == input->dtype ? ERROR_SHAPE_MISMATCH : ERROR_INVALID_DTYPE, "argument %zu has dtype %s and shape %s, not %s and %s", i,
-                    dtype_name(x->dtype), SHAPE_TEXT(x), dtype_name(input->dtype), SHAPE_TEXT(input));
+        return fail(x->dtype == input->dtype ? ERROR_SHAPE_MISMATCH : ERROR_INVALID_DTYPE,
+                    "argument %zu has dtype %s and shape %s, not %s and %s", i, dtype_name(x->dtype), SHAPE_TEXT(x),
+                    dtype_name(input->dtype), SHAPE_TEXT(input));
     }
     return true;
 }
@@ -40,7 +42,8 @@ static bool make_plan(struct Planned *planned, const Graph *graph, Tensor *const
 
 static bool is_exact_for(const Graph *graph, Tensor *const *arguments) {
     bool is_exact = true;
-    for (size_t i = 0; is_exact && i < graph->inputs.count; i++) is_exact = same_shape(graph->inputs.items[i], arguments[i]);
+    for (size_t i = 0; is_exact && i < graph->inputs.count; i++)
+        is_exact = same_shape(graph->inputs.items[i], arguments[i]);
     return is_exact;
 }
 
@@ -48,13 +51,15 @@ static bool is_exact_for(const Graph *graph, Tensor *const *arguments) {
 // general plan decides.
 static Plan *exact_plan(Function *function, const Graph *graph, Tensor *const *arguments) {
     for (int i = 0; i < N_EXACT_PLANS; i++) {
-        if (function->exact[i].plan && is_exact_for(function->exact[i].optimized, arguments)) return function->exact[i].plan;
+        if (function->exact[i].plan && is_exact_for(function->exact[i].optimized, arguments))
+            return function->exact[i].plan;
     }
     uint64_t hash = 0;
     int64_t elements = 0;
     for (size_t i = 0; i < graph->inputs.count; i++) {
         elements += arguments[i]->count;
-        for (int j = 0; j <= arguments[i]->rank; j++) hash = (hash + (j ? (uint64_t)arguments[i]->dims[j - 1] : i + 1)) * 0x9E3779B97F4A7C15ULL;
+        for (int j = 0; j <= arguments[i]->rank; j++)
+            hash = (hash + (j ? (uint64_t)arguments[i]->dims[j - 1] : i + 1)) * 0x9E3779B97F4A7C15ULL;
     }
     bool is_worth_it = elements >= WORTH_PLANNING;
     for (int i = 0; i < N_EXACT_PLANS; i++) {

@@ -7,10 +7,10 @@
 #include "graph/schedule.h"
 
 enum {
-    BLOCK_BYTES = 8 << 10,      // Of a group's largest value.
-    MAX_ROW_BYTES = 64 << 10,   // Longer rows would not stay in the cache.
+    BLOCK_BYTES = 8 << 10,       // Of a group's largest value.
+    MAX_ROW_BYTES = 64 << 10,    // Longer rows would not stay in the cache.
     MIN_FUSED_BYTES = 32 << 10,  // Smaller values stay there anyway.
-    MIN_REDUCTION = 16,         // By how much a block that is reduced away must shrink.
+    MIN_REDUCTION = 16,          // By how much a block that is reduced away must shrink.
     MAX_MEMBERS = 256,
 };
 
@@ -27,9 +27,9 @@ typedef struct Fuser {
     Scope *s;
     Schedule schedule;
     Member *members;
-    int *producers;        // For each value, its node or ABSENT.
-    int *reads;            // For each value, how many are still to come.
-    Tensor **values;       // For each value, what it is in the new graph.
+    int *producers;         // For each value, its node or ABSENT.
+    int *reads;             // For each value, how many are still to come.
+    Tensor **values;        // For each value, what it is in the new graph.
     Tensor **inner_values;  // For each value, what it is in the Fused graph being traced.
 } Fuser;
 
@@ -38,7 +38,9 @@ static int root_of(Fuser *f, int node) {
     return node;
 }
 
-static int64_t number_in(const Fuser *f, int node, int input) { return number_of(&f->schedule, f->schedule.nodes[node]->in[input]); }
+static int64_t number_in(const Fuser *f, int node, int input) {
+    return number_of(&f->schedule, f->schedule.nodes[node]->in[input]);
+}
 
 // The root of the group that computes an input, if it is still open, or ABSENT.
 static int open_source(Fuser *f, int node, int input) {
@@ -53,7 +55,8 @@ static int64_t count_rows(const Fuser *f, int node, int axes) {
 // Applies a node to `in`, and stores its outputs in `values`.
 static void apply_node(Fuser *f, int index, Tensor *const *in, Tensor **values) {
     const Node *node = f->schedule.nodes[index];
-    scope_apply(f->s, node->op, node->attrs, in, node->n_in, values + (node->n_out ? number_of(&f->schedule, node->out[0]) : 0), node->n_out);
+    scope_apply(f->s, node->op, node->attrs, in, node->n_in,
+                values + (node->n_out ? number_of(&f->schedule, node->out[0]) : 0), node->n_out);
 }
 
 static void emit_alone(Fuser *f, int index) {
@@ -114,7 +117,8 @@ static bool choose_blocking(const Fuser *f, int root, const int *nodes, int coun
         n_kernels++;
         bytes += (int64_t)(tensor_bytes(node->in[0]) + tensor_bytes(node->out[0])) / 2;
         block_rows = max_i64(block_rows, member->split.min_rows / (count_rows(f, nodes[i], member->split.axes) / rows));
-        if (member->split.combine) block_rows = max_i64(block_rows, MIN_REDUCTION * node->out[0]->count / (node->in[0]->count / rows));
+        if (member->split.combine)
+            block_rows = max_i64(block_rows, MIN_REDUCTION * node->out[0]->count / (node->in[0]->count / rows));
     }
     if (block_rows > 16) block_rows -= block_rows % 16;
     *blocking = (Blocking){group->axes, rows, block_rows, bytes / rows};
@@ -144,7 +148,8 @@ static bool may_join(Fuser *f, int node, int root) {
     if (!f->members[node].is_splittable || own->size + other->size > MAX_MEMBERS) return false;
     for (int i = 0; i < f->schedule.nodes[node]->n_in; i++) {
         if (open_source(f, node, i) != root) continue;
-        if (!(f->members[node].split.inputs >> i & 1) || f->members[f->producers[number_in(f, node, i)]].split.combine) return false;
+        if (!(f->members[node].split.inputs >> i & 1) || f->members[f->producers[number_in(f, node, i)]].split.combine)
+            return false;
     }
     const int64_t rows = count_rows(f, node, (int)min_i64(own->axes, other->axes));
     return rows > 1 && max_i64(own->largest_bytes, other->largest_bytes) / rows <= MAX_ROW_BYTES;
@@ -170,7 +175,8 @@ static void start_group(Fuser *f, int index) {
     member->axes = member->split.axes;
     member->largest_bytes = (int64_t)tensor_bytes(node->out[0]);
     for (int i = 0; i < node->n_in; i++) {
-        if (member->split.inputs >> i & 1) member->largest_bytes = max_i64(member->largest_bytes, (int64_t)tensor_bytes(node->in[i]));
+        if (member->split.inputs >> i & 1)
+            member->largest_bytes = max_i64(member->largest_bytes, (int64_t)tensor_bytes(node->in[i]));
     }
 }
 

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "core/formula.h"
+#include "core/schema.h"
 #include "core/shape_rule.h"
 #include "graph/executor.h"
 #include "graph/replay.h"
@@ -37,11 +38,15 @@ static void split_view(const Tensor *x, const Tensor *out, Split *split) {
 }
 
 bool find_split(const Node *node, Split *split, bool *is_view) {
-    if (node->op->flags & (OP_STATEFUL | OP_CHECKS | OP_HAS_GRAPHS) || node->n_in > MAX_ARGUMENTS || node->n_out > MAX_ARGUMENTS) return false;
+    if (node->op->flags & (OP_STATEFUL | OP_CHECKS | OP_HAS_GRAPHS) || node->n_in > MAX_ARGUMENTS ||
+        node->n_out > MAX_ARGUMENTS)
+        return false;
     Tensor *inferred[MAX_ARGUMENTS];
     _Alignas(64) char plan[PLAN_BYTES];
     Call call;
-    if (!is_plannable(node) || !infer(&(Node){node->op, node->attrs, node->in, inferred, node->n_in, node->n_out}, &call, plan)) return false;
+    if (!is_plannable(node) ||
+        !infer(&(Node){node->op, node->attrs, node->in, inferred, node->n_in, node->n_out}, &call, plan))
+        return false;
     *split = (Split){0};
     *is_view = call.view_offset != UNKNOWN;
     if (call.lacks_a_value) {
@@ -98,11 +103,13 @@ static bool visit_for_block(Replay *replay, const Node *original, const Node *no
     if ((is_view || split.takes_shape) && !split.combine) {
         Shape shape;
         block_shape(t, original->out[0], &shape);
-        out[0] = scope_call(&s, is_view ? OP(Reshape) : node->op, NULL, INPUTS(node->in[0], int_vector(&s, shape.rank, shape.dims)));
+        out[0] = scope_call(&s, is_view ? OP(Reshape) : node->op, NULL,
+                            INPUTS(node->in[0], int_vector(&s, shape.rank, shape.dims)));
     } else {
         scope_apply(&s, node->op, node->attrs, node->in, node->n_in, out, node->n_out);
     }
-    if (split.is_average) out[0] = mul(&s, out[0], scalar_like(&s, (double)t->rows / (double)t->fusion->blocking.rows, out[0]));
+    if (split.is_average)
+        out[0] = mul(&s, out[0], scalar_like(&s, (double)t->rows / (double)t->fusion->blocking.rows, out[0]));
     for (size_t i = 0; split.combine && i < t->fusion->n_outputs; i++) {
         if (replay->schedule->results.items[i] == original->out[0]) t->fusion->combines[i] = split.combine;
     }
@@ -145,8 +152,10 @@ Tensor **apply_fused(Scope *s, Graph *graph, Blocking blocking, Tensor *const *a
     memset(fusion, 0, fusion_bytes(graph->outputs.count));
     *fusion = (Fusion){{1, destroy_fusion}, blocking, .n_outputs = graph->outputs.count};
     fusion->plans[0] = plan_block(s, graph, fusion, blocking.block_rows);
-    if (blocking.rows % blocking.block_rows) fusion->plans[1] = plan_block(s, graph, fusion, blocking.rows % blocking.block_rows);
-    Tensor **out = apply_to_graphs(s, OP(Fused), &graph, 1, &fusion->object, arguments, (int)graph->inputs.count, (int)graph->outputs.count);
+    if (blocking.rows % blocking.block_rows)
+        fusion->plans[1] = plan_block(s, graph, fusion, blocking.rows % blocking.block_rows);
+    Tensor **out = apply_to_graphs(s, OP(Fused), &graph, 1, &fusion->object, arguments, (int)graph->inputs.count,
+                                   (int)graph->outputs.count);
     object_release(&fusion->object);
     return out;
 }
@@ -178,7 +187,8 @@ static void run_blocks(void *context, int64_t begin, int64_t end) {
 
 static void combine_blocks(Scope *s, const OpDef *op, Tensor *parts, Tensor *out) {
     Tensor *in[] = {parts, int_scalar(s, 0)}, *combined;
-    if (s->has_failed || !scope_check(s, execute_nested(&(Node){op, op->schema->defaults, in, &combined, 2, 1}, 0))) return;
+    if (s->has_failed || !scope_check(s, execute_nested(&(Node){op, op->schema->defaults, in, &combined, 2, 1}, 0)))
+        return;
     memcpy(out->data, combined->data, tensor_bytes(out));
     tensor_release(combined);
 }
@@ -210,5 +220,5 @@ static bool fused_kernel(Call *c) {
     return scope_close(&s);
 }
 
-DEFINE_OP(Fused, .signature = "inputs: N*any; graphs: object, n: int -> outputs: n*", .flags = OP_INTERNAL | OP_HAS_GRAPHS | OP_COSTLY,
-          .shape = fused_shape, .kernel = fused_kernel);
+DEFINE_OP(Fused, .signature = "inputs: N*any; graphs: object, n: int -> outputs: n*",
+          .flags = OP_INTERNAL | OP_HAS_GRAPHS | OP_COSTLY, .shape = fused_shape, .kernel = fused_kernel);

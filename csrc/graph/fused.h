@@ -8,7 +8,9 @@
 bool find_split(const Node *node, Split *split, bool *is_view);
 
 // The tensor whose leading axes are the node's rows.
-static inline const Tensor *rows_of(const Node *node, const Split *split) { return split->combine ? node->in[0] : node->out[0]; }
+static inline const Tensor *rows_of(const Node *node, const Split *split) {
+    return split->combine ? node->in[0] : node->out[0];
+}
 
 typedef struct Blocking {
     int axes;

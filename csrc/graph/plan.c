@@ -7,7 +7,13 @@
 #include "graph/control.h"
 #include "ops/elementwise/engine.h"
 
-enum { UNWRITTEN = 0xA5, PLAN_POOL_BYTES = 4 * PLAN_BYTES, MAX_GAPS_SEARCHED = 64, WORK_OF_A_NODE = 64, COSTLY_FACTOR = 16 };
+enum {
+    UNWRITTEN = 0xA5,
+    PLAN_POOL_BYTES = 4 * PLAN_BYTES,
+    MAX_GAPS_SEARCHED = 64,
+    WORK_OF_A_NODE = 64,
+    COSTLY_FACTOR = 16
+};
 
 // What is known of a value only while planning.
 typedef struct Lifetime {
@@ -51,7 +57,8 @@ static void *keep_plan(Planner *p, const unsigned char *plan) {
     unsigned char unwritten[64];
     memset(unwritten, UNWRITTEN, sizeof unwritten);
     size_t bytes = PLAN_BYTES;
-    while (bytes && memcmp(plan + bytes - sizeof unwritten, unwritten, sizeof unwritten) == 0) bytes -= sizeof unwritten;
+    while (bytes && memcmp(plan + bytes - sizeof unwritten, unwritten, sizeof unwritten) == 0)
+        bytes -= sizeof unwritten;
     char *kept = lasting(p, bytes + 48);
     return kept ? memcpy(kept + -(uintptr_t)kept % 64, plan, bytes) : NULL;
 }
@@ -92,7 +99,8 @@ static void choose_action(Planner *p, Instruction *step) {
     memset(plan, UNWRITTEN, sizeof plan);
     Call call;
     if (!out || !is_plannable(node)) return;
-    if (!scope_check(p->s, infer(&(Node){op, node->attrs, node->in, out, node->n_in, node->n_out}, &call, plan))) return;
+    if (!scope_check(p->s, infer(&(Node){op, node->attrs, node->in, out, node->n_in, node->n_out}, &call, plan)))
+        return;
     int64_t written = (op->flags & OP_STATEFUL) != 0, read = 0;
     for (int i = 0; i < node->n_out; i++) written += scope_own(p->s, out[i]) ? out[i]->count : 0;
     for (int i = 0; i < node->n_in; i++) read += node->in[i]->count;
@@ -117,12 +125,19 @@ static void list_instruction(Planner *p, size_t index) {
         if (i >= node->n_in) p->plan->values[operands[i]].like = node->out[i - node->n_in];
     }
     Instruction *step = &p->plan->instructions[index];
-    *step = (Instruction){.n_in = node->n_in, .n_out = node->n_out, .recycled = ABSENT, .in = operands, .out = operands + node->n_in, .node = node};
+    *step = (Instruction){.n_in = node->n_in,
+                          .n_out = node->n_out,
+                          .recycled = ABSENT,
+                          .in = operands,
+                          .out = operands + node->n_in,
+                          .node = node};
     p->plan->most_operands = (int)max_i64(p->plan->most_operands, node->n_in + node->n_out);
     choose_action(p, step);
 }
 
-static bool makes_own_outputs(const Instruction *step) { return step->action >= DO_EXECUTE && step->action <= DO_WHILE; }
+static bool makes_own_outputs(const Instruction *step) {
+    return step->action >= DO_EXECUTE && step->action <= DO_WHILE;
+}
 
 static void find_escapes(Planner *p) {
     const Plan *plan = p->plan;
@@ -140,7 +155,9 @@ static void find_escapes(Planner *p) {
 static void place_arguments(Planner *p) {
     const Plan *plan = p->plan;
     for (size_t i = 0; i < p->schedule.n_inputs; i++) {
-        const Home home = plan->kind == PLAN_BODY ? HOME_OWNED : plan->kind == PLAN_BLOCK ? HOME_POINTER : HOME_BORROWED;
+        const Home home = plan->kind == PLAN_BODY    ? HOME_OWNED
+                          : plan->kind == PLAN_BLOCK ? HOME_POINTER
+                                                     : HOME_BORROWED;
         plan->values[i] = (Value){plan->graph->inputs.items[i], home};
     }
     for (size_t i = 0; i < p->schedule.n_captures; i++) {
@@ -158,7 +175,8 @@ static void find_lifetimes(Planner *p) {
     }
     for (int i = 0; i < p->plan->n_instructions; i++) {
         const Instruction *step = &p->plan->instructions[i];
-        for (int j = 0; j < step->n_out; j++) p->lifetimes[step->out[j]].end = max_i64(p->lifetimes[step->out[j]].end, i);
+        for (int j = 0; j < step->n_out; j++)
+            p->lifetimes[step->out[j]].end = max_i64(p->lifetimes[step->out[j]].end, i);
         Lifetime *view = step->action == DO_VIEW ? &p->lifetimes[step->out[0]] : NULL;
         if (!view || view->escapes) continue;
         view->root = p->lifetimes[step->in[0]].root;
@@ -175,9 +193,11 @@ static int overwritable_input(const Planner *p, int index, Home home) {
         const Value *value = &p->plan->values[root];
         bool is_free = node->op->overwrites >> i & 1 && value->home == home && p->lifetimes[root].end == index &&
                        value->like->dtype == node->out[0]->dtype && value->like->count == node->out[0]->count &&
-                       node->in[i]->count == node->out[0]->count && (home != HOME_OWNED || same_shape(value->like, node->out[0]));
+                       node->in[i]->count == node->out[0]->count &&
+                       (home != HOME_OWNED || same_shape(value->like, node->out[0]));
         for (int j = 0; j < step->n_in; j++) {
-            is_free &= j == i || p->lifetimes[step->in[j]].root != root || (step->in[j] == step->in[i] && node->op->flags & OP_ELEMENTWISE);
+            is_free &= j == i || p->lifetimes[step->in[j]].root != root ||
+                       (step->in[j] == step->in[i] && node->op->flags & OP_ELEMENTWISE);
         }
         if (is_free) return root;
     }
@@ -189,7 +209,9 @@ static int spent_variable(Planner *p, int index) {
     const Plan *plan = p->plan;
     const Instruction *step = &plan->instructions[index];
     for (int i = 0; plan->kind == PLAN_BODY && step->action <= DO_KERNEL && i < (int)p->schedule.n_inputs; i++) {
-        if (plan->results[i + 1] != step->out[0] || p->lifetimes[i].end >= index || !same_shape(plan->values[i].like, step->node->out[0])) continue;
+        if (plan->results[i + 1] != step->out[0] || p->lifetimes[i].end >= index ||
+            !same_shape(plan->values[i].like, step->node->out[0]))
+            continue;
         p->lifetimes[i].end = index;
         return i;
     }
@@ -225,7 +247,8 @@ static void place_output(Planner *p, int index, int position) {
         value->home = HOME_OWNED;
         step->allocates |= !makes_own_outputs(step) && step->action != DO_VIEW;
         if (position == 0) step->recycled = owned_input != ABSENT ? owned_input : spent_variable(p, index);
-    } else if (step->action == DO_VIEW || (p->plan->kind == PLAN_BLOCK && p->schedule.last_uses[number] == p->plan->n_instructions)) {
+    } else if (step->action == DO_VIEW ||
+               (p->plan->kind == PLAN_BLOCK && p->schedule.last_uses[number] == p->plan->n_instructions)) {
         value->home = HOME_POINTER;
     } else {
         const int input = position == 0 ? overwritable_input(p, index, HOME_ARENA) : ABSENT;
@@ -255,7 +278,9 @@ static void place_values(Planner *p) {
 static Instruction *releaser_of(const Planner *p, int number) {
     const int64_t end = p->lifetimes[number].end;
     if (p->plan->values[number].home != HOME_OWNED) return NULL;
-    return end == ABSENT ? &p->plan->start : end == p->plan->n_instructions ? &p->plan->finish : &p->plan->instructions[end];
+    return end == ABSENT                    ? &p->plan->start
+           : end == p->plan->n_instructions ? &p->plan->finish
+                                            : &p->plan->instructions[end];
 }
 
 static void plan_releases(Planner *p) {

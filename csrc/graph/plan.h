@@ -20,8 +20,8 @@ typedef struct Value {
 } Value;
 
 typedef enum Action {
-    DO_STEP,     // Calls one elementwise loop.
-    DO_KERNEL,   // Calls the op's kernel on a ready plan.
+    DO_STEP,    // Calls one elementwise loop.
+    DO_KERNEL,  // Calls the op's kernel on a ready plan.
     DO_VIEW,
     DO_EXECUTE,  // Runs the shape rule too.
     DO_CASE,
@@ -32,16 +32,16 @@ typedef enum Action {
 typedef struct Instruction {
     Action action;
     int n_in, n_out, n_released;
-    bool allocates;         // Some output is owned, and the executor has to make it.
-    int recycled;           // An owned value, dead by now, that may become output 0; or ABSENT.
+    bool allocates;  // Some output is owned, and the executor has to make it.
+    int recycled;    // An owned value, dead by now, that may become output 0; or ABSENT.
     unsigned donated;
     const int *in, *out;
-    const int *released;    // The owned values that it is the last to need.
+    const int *released;  // The owned values that it is the last to need.
     const Node *node;
     union {
-        void *plan;           // Of a kernel or a step.
+        void *plan;  // Of a kernel or a step.
         int64_t view_offset;
-        int first_child;      // Of a Case or a While.
+        int first_child;  // Of a Case or a While.
     };
 } Instruction;
 
@@ -62,7 +62,7 @@ struct Plan {
     Instruction finish;  // Likewise: the results that were not moved.
     Plan **children;
     size_t arena_bytes;
-    int64_t work;  // Roughly how many elements a run touches.
+    int64_t work;        // Roughly how many elements a run touches.
     TensorArray blocks;  // The memory that all of the above is in.
     _Atomic(Frame *) spare_frames[N_SPARE_FRAMES];
 };

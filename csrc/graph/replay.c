@@ -3,7 +3,8 @@
 #include "graph/control.h"
 
 bool replay_node(Replay *replay, const Node *original, const Node *node, unsigned donated) {
-    if (node->op->flags & OP_HAS_GRAPHS && !node->op->kernel && !thread_mode.graph) return step_through(node, uses_saved(replay->schedule, original));
+    if (node->op->flags & OP_HAS_GRAPHS && !node->op->kernel && !thread_mode.graph)
+        return step_through(node, uses_saved(replay->schedule, original));
     return apply(node, donated);
 }
 
@@ -57,7 +58,8 @@ bool replay_run(Replay *replay, Tensor **arguments, Tensor *const *captures, Ten
 
 Tensor **replay_in_scope(Scope *s, Replay *replay, Tensor *const *arguments, Tensor *const *captures) {
     const Schedule *schedule = replay->schedule;
-    Tensor **given = SCOPE_ARRAY(s, Tensor *, schedule->n_inputs), **results = SCOPE_ARRAY(s, Tensor *, schedule->results.count);
+    Tensor **given = SCOPE_ARRAY(s, Tensor *, schedule->n_inputs),
+           **results = SCOPE_ARRAY(s, Tensor *, schedule->results.count);
     if (s->has_failed) return NULL;
     for (size_t i = 0; i < schedule->n_inputs; i++) given[i] = arguments[i] ? tensor_retain(arguments[i]) : NULL;
     if (!scope_check(s, replay_run(replay, given, captures, results))) return NULL;
@@ -77,6 +79,7 @@ Tensor **inline_graph(Scope *s, const Graph *graph, Tensor *const *arguments, Te
 }
 
 bool finish_visit(Scope *s, const Node *node, Tensor *const *results) {
-    for (int i = 0; i < node->n_out; i++) node->out[i] = s->has_failed || !results[i] ? NULL : tensor_retain(results[i]);
+    for (int i = 0; i < node->n_out; i++)
+        node->out[i] = s->has_failed || !results[i] ? NULL : tensor_retain(results[i]);
     return scope_close(s);
 }

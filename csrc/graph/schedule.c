@@ -5,7 +5,9 @@
 #include "base/memory.h"
 #include "graph/subgraphs.h"
 
-static bool add_number(IdMap *numbers, Tensor *tensor) { return !tensor || id_map_set(numbers, tensor_id(tensor), (int64_t)numbers->count); }
+static bool add_number(IdMap *numbers, Tensor *tensor) {
+    return !tensor || id_map_set(numbers, tensor_id(tensor), (int64_t)numbers->count);
+}
 
 // Lists the nodes that are needed, last first.
 static bool find_needed_nodes(Schedule *schedule, bool with_effects) {
@@ -17,7 +19,8 @@ static bool find_needed_nodes(Schedule *schedule, bool with_effects) {
     for (size_t i = graph->n_nodes; ok && i-- > 0;) {
         Node *node = graph->nodes[i];
         bool is_needed = with_effects && has_effects(node);
-        for (int j = 0; j < node->n_out; j++) is_needed |= node->out[j]->id && id_map_get(&needed, node->out[j]->id) != ABSENT;
+        for (int j = 0; j < node->n_out; j++)
+            is_needed |= node->out[j]->id && id_map_get(&needed, node->out[j]->id) != ABSENT;
         if (is_needed) schedule->nodes[schedule->n_nodes++] = node;
         for (int j = 0; ok && is_needed && j < node->n_in; j++) ok = add_number(&needed, node->in[j]);
     }
@@ -29,9 +32,11 @@ static bool number_values(Schedule *schedule) {
     const Graph *graph = schedule->graph;
     bool ok = true;
     for (size_t i = 0; ok && i < schedule->n_inputs; i++) ok = add_number(&schedule->numbers, graph->inputs.items[i]);
-    for (size_t i = 0; ok && i < schedule->n_captures; i++) ok = add_number(&schedule->numbers, graph->captures[i].inner);
+    for (size_t i = 0; ok && i < schedule->n_captures; i++)
+        ok = add_number(&schedule->numbers, graph->captures[i].inner);
     for (size_t i = 0; i < schedule->n_nodes; i++) {
-        for (int j = 0; ok && j < schedule->nodes[i]->n_out; j++) ok = add_number(&schedule->numbers, schedule->nodes[i]->out[j]);
+        for (int j = 0; ok && j < schedule->nodes[i]->n_out; j++)
+            ok = add_number(&schedule->numbers, schedule->nodes[i]->out[j]);
     }
     return ok;
 }
@@ -46,10 +51,12 @@ static bool complete(Schedule *schedule, bool with_effects) {
         schedule->nodes[j - 1] = later;
     }
     size_t capacity = 0;
-    if (!number_values(schedule) || !ARRAY_RESERVE(schedule->last_uses, capacity, schedule->numbers.count)) return false;
+    if (!number_values(schedule) || !ARRAY_RESERVE(schedule->last_uses, capacity, schedule->numbers.count))
+        return false;
     for (size_t i = 0; i < schedule->numbers.count; i++) schedule->last_uses[i] = ABSENT;
     for (size_t i = 0; i < schedule->n_nodes; i++) {
-        for (int j = 0; j < schedule->nodes[i]->n_in; j++) schedule->last_uses[number_of(schedule, schedule->nodes[i]->in[j])] = (int64_t)i;
+        for (int j = 0; j < schedule->nodes[i]->n_in; j++)
+            schedule->last_uses[number_of(schedule, schedule->nodes[i]->in[j])] = (int64_t)i;
     }
     for (size_t i = 0; i < schedule->results.count; i++) {
         const Tensor *result = schedule->results.items[i];

@@ -22,8 +22,12 @@ bool schedule_tensors(Schedule *schedule, const Graph *graph, Tensor *const *ten
 
 void schedule_clear(Schedule *schedule);
 
-static inline int64_t number_of(const Schedule *schedule, const Tensor *tensor) { return id_map_get(&schedule->numbers, tensor->id); }
-static inline bool is_used(const Schedule *schedule, const Tensor *tensor) { return schedule->last_uses[number_of(schedule, tensor)] != ABSENT; }
+static inline int64_t number_of(const Schedule *schedule, const Tensor *tensor) {
+    return id_map_get(&schedule->numbers, tensor->id);
+}
+static inline bool is_used(const Schedule *schedule, const Tensor *tensor) {
+    return schedule->last_uses[number_of(schedule, tensor)] != ABSENT;
+}
 
 // The inputs of node `index` that it reads once, and is the last to read.
 unsigned dying_inputs(const Schedule *schedule, size_t index);

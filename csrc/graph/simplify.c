@@ -35,15 +35,19 @@ static Tensor *merged_constant(Scope *s, Simplifier *p, Tensor *x) {
     for (size_t i = 0; i < tensor_bytes(x); i++) hash = mix(hash, ((uint8_t *)x->data)[i]);
     const int64_t position = id_map_get(&p->constants_by_hash, hash);
     Tensor *other = position == ABSENT ? NULL : p->constants.items[position];
-    if (other && other->dtype == x->dtype && same_shape(other, x) && memcmp(other->data, x->data, tensor_bytes(x)) == 0) return other;
-    scope_check(s, tensor_array_append(&p->constants, x) && id_map_set(&p->constants_by_hash, hash, (int64_t)p->constants.count - 1));
+    if (other && other->dtype == x->dtype && same_shape(other, x) && memcmp(other->data, x->data, tensor_bytes(x)) == 0)
+        return other;
+    scope_check(s, tensor_array_append(&p->constants, x) &&
+                       id_map_set(&p->constants_by_hash, hash, (int64_t)p->constants.count - 1));
     return x;
 }
 
 // Bytes that are equal exactly if two values of the attribute are.
 static size_t attr_bytes(AttrKind kind, const Attr *value, const void **bytes) {
     const bool is_list = kind == ATTR_INTS || kind == ATTR_SHAPE;
-    *bytes = is_list && value->ints.count > 0 ? (const void *)value->ints.values : kind == ATTR_STRING ? (const void *)value->text : value;
+    *bytes = is_list && value->ints.count > 0 ? (const void *)value->ints.values
+             : kind == ATTR_STRING            ? (const void *)value->text
+                                              : value;
     if (is_list && value->ints.count < 0) *bytes = &value->ints.count;
     if (is_list) return value->ints.count < 0 ? sizeof(int) : (size_t)value->ints.count * sizeof(int64_t);
     return kind == ATTR_STRING ? (value->text ? strlen(value->text) : 0) : sizeof(int64_t);
@@ -113,7 +117,8 @@ static Tensor *const *simplified(Scope *s, Simplifier *p, const Node *node);
 
 // NOLINTBEGIN(misc-no-recursion): a rewrite is simplified in turn, and graphs are nested as deep as the user's blocks.
 static Tensor *emit(Scope *s, Simplifier *p, const OpDef *op, const Attr *attrs, Tensor *const *in, int n_in) {
-    Tensor *const *out = s->has_failed ? NULL : simplified(s, p, &(Node){op, attrs ? attrs : op->schema->defaults, in, NULL, n_in, 1});
+    Tensor *const *out =
+        s->has_failed ? NULL : simplified(s, p, &(Node){op, attrs ? attrs : op->schema->defaults, in, NULL, n_in, 1});
     return s->has_failed ? NULL : out[0];
 }
 
@@ -175,7 +180,9 @@ static Tensor *const *simplified(Scope *s, Simplifier *p, const Node *given) {
     for (int i = 0; !s->has_failed && i < given->n_in; i++) {
         Tensor *x = given->in[i];
         const bool is_only_shape = i == 0 && given->op->flags & OP_SHAPE_ONLY && has_known_shape(x);
-        in[i] = is_only_shape ? scope_own(s, tensor_new_header(STORAGE_NONE, x->dtype, x->rank, x->dims)) : known_value(x) ? known_value(x) : x;
+        in[i] = is_only_shape    ? scope_own(s, tensor_new_header(STORAGE_NONE, x->dtype, x->rank, x->dims))
+                : known_value(x) ? known_value(x)
+                                 : x;
     }
     const Node node = {given->op, given->attrs, in, inferred, given->n_in, given->n_out};
     _Alignas(64) char plan[PLAN_BYTES];
@@ -193,7 +200,8 @@ static Tensor *const *simplified(Scope *s, Simplifier *p, const Node *given) {
 
 static bool visit(Replay *replay, const Node *original, const Node *node, unsigned donated);
 
-static Tensor **replay_simplified(Scope *s, Simplifier *p, const Graph *graph, bool with_saved, Tensor *const *arguments, Tensor *const *captures) {
+static Tensor **replay_simplified(Scope *s, Simplifier *p, const Graph *graph, bool with_saved,
+                                  Tensor *const *arguments, Tensor *const *captures) {
     const Schedule *outer = p->replay.schedule;
     Schedule schedule;
     scope_check(s, schedule_graph(&schedule, graph, with_saved) && !s->has_failed);
@@ -249,13 +257,15 @@ static Tensor **simplified_case(Scope *s, Simplifier *p, const Node *node, bool 
     const Subgraphs *old = subgraphs_of(node->attrs);
     int known;
     if (!with_saved && known_value(node->in[0]) && read_branch(known_value(node->in[0]), old->count, &known)) {
-        Tensor **results = replay_simplified(s, p, old->graphs[known], false, NULL, node->in + first_capture(old, node->n_in, known));
+        Tensor **results =
+            replay_simplified(s, p, old->graphs[known], false, NULL, node->in + first_capture(old, node->n_in, known));
         Tensor **out = SCOPE_ARRAY(s, Tensor *, node->n_out);
         return out ? memcpy((void *)out, (void *)results, (size_t)(node->n_out - 1) * sizeof(Tensor *)) : NULL;
     }
     Graph **branches = SCOPE_ARRAY(s, Graph *, old->count);
     for (int i = 0; !s->has_failed && i < old->count; i++) {
-        branches[i] = retrace((Retrace){old->graphs[i], NULL, node->in + first_capture(old, node->n_in, i), with_saved});
+        branches[i] =
+            retrace((Retrace){old->graphs[i], NULL, node->in + first_capture(old, node->n_in, i), with_saved});
         scope_check(s, branches[i]);
     }
     Tensor **out = apply_case(s, node->in[0], branches, old->count);
@@ -290,7 +300,8 @@ static bool visit(Replay *replay, const Node *original, const Node *node, unsign
     if (node->op->flags & OP_FORWARDS_INPUTS) return finish_visit(&s, node, node->in);
     if (node->op != OP(Case) && node->op != OP(While)) return finish_visit(&s, node, simplified(&s, p, node));
     const bool with_saved = uses_saved(replay->schedule, original);
-    Tensor **out = node->op == OP(Case) ? simplified_case(&s, p, node, with_saved) : simplified_while(&s, node, with_saved);
+    Tensor **out =
+        node->op == OP(Case) ? simplified_case(&s, p, node, with_saved) : simplified_while(&s, node, with_saved);
     p->n_effects += has_effects(node);
     return finish_visit(&s, node, out);
 }

@@ -29,13 +29,15 @@ bool has_effects(const Node *node) {
 }
 
 bool reads_variables(const Node *node) {
-    return node->op->flags & OP_HAS_GRAPHS ? subgraphs_of(node->attrs)->reads_variables : node->op->flags & OP_READS_VARIABLE;
+    return node->op->flags & OP_HAS_GRAPHS ? subgraphs_of(node->attrs)->reads_variables
+                                           : node->op->flags & OP_READS_VARIABLE;
 }
 
 static Subgraphs *subgraphs_new(Graph *const *graphs, int count, Object *extra) {
     Subgraphs *subgraphs = memory_alloc(bytes_for(count));
     if (!subgraphs) return NULL;
-    *subgraphs = (Subgraphs){{1, destroy_subgraphs}, .count = count, .graphs = (Graph **)(subgraphs + 1), .extra = object_retain(extra)};
+    *subgraphs = (Subgraphs){
+        {1, destroy_subgraphs}, .count = count, .graphs = (Graph **)(subgraphs + 1), .extra = object_retain(extra)};
     for (int i = 0; i < count; i++) {
         subgraphs->graphs[i] = (Graph *)object_retain(&graphs[i]->object);
         for (size_t j = 0; j < graphs[i]->n_nodes; j++) {
@@ -46,8 +48,8 @@ static Subgraphs *subgraphs_new(Graph *const *graphs, int count, Object *extra) 
     return subgraphs;
 }
 
-Tensor **apply_to_graphs(Scope *s, const OpDef *op, Graph *const *graphs, int count, Object *extra, Tensor *const *leading,
-                         int n_leading, int n_out) {
+Tensor **apply_to_graphs(Scope *s, const OpDef *op, Graph *const *graphs, int count, Object *extra,
+                         Tensor *const *leading, int n_leading, int n_out) {
     if (s->has_failed) return NULL;
     size_t n_in = (size_t)n_leading;
     for (int i = 0; i < count; i++) n_in += graphs[i]->n_captures;
@@ -81,4 +83,6 @@ Tensor *add_input_like(Scope *s, const Tensor *like) {
     return input;
 }
 
-void add_output(Scope *s, Tensor *tensor) { scope_check(s, !s->has_failed && graph_add_output(thread_mode.graph, tensor)); }
+void add_output(Scope *s, Tensor *tensor) {
+    scope_check(s, !s->has_failed && graph_add_output(thread_mode.graph, tensor));
+}

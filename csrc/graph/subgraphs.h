@@ -25,8 +25,8 @@ bool has_effects(const Node *node);
 bool reads_variables(const Node *node);
 
 // Applies `op` to `leading` and the graphs' captures, and returns its `n_out` outputs. It takes a reference to `extra`.
-Tensor **apply_to_graphs(Scope *s, const OpDef *op, Graph *const *graphs, int count, Object *extra, Tensor *const *leading,
-                         int n_leading, int n_out);
+Tensor **apply_to_graphs(Scope *s, const OpDef *op, Graph *const *graphs, int count, Object *extra,
+                         Tensor *const *leading, int n_leading, int n_out);
 
 // Starts to trace a new graph, which the caller ends and releases. NULL if the scope has failed.
 Graph *begin_graph(Scope *s);

@@ -10,7 +10,9 @@ typedef struct Vectorizer {
     bool *is_batched;  // For each value.
 } Vectorizer;
 
-static Tensor *repeated(Scope *s, Tensor *x, Tensor *size) { return CALL(s, BroadcastTo, x, prepend(s, size, shape_of(s, x))); }
+static Tensor *repeated(Scope *s, Tensor *x, Tensor *size) {
+    return CALL(s, BroadcastTo, x, prepend(s, size, shape_of(s, x)));
+}
 
 // Something with the dtype and shape of a row.
 static Tensor *like_a_row(Scope *s, Tensor *x) {
@@ -23,7 +25,8 @@ static Tensor *like_a_row(Scope *s, Tensor *x) {
 static void trace_pass(Scope *s, const Batch *b, Tensor *const *variables) {
     Tensor **in = SCOPE_ARRAY(s, Tensor *, b->n_in), **out = SCOPE_ARRAY(s, Tensor *, b->n_out);
     Tensor *row = add_input_like(s, variables[0]), *next = add(s, row, int_scalar(s, 1));
-    for (int i = 0; out && i < b->n_in; i++) in[i] = b->is_batched[i] ? CALL(s, GatherV2, b->in[i], row, int_scalar(s, 0)) : b->in[i];
+    for (int i = 0; out && i < b->n_in; i++)
+        in[i] = b->is_batched[i] ? CALL(s, GatherV2, b->in[i], row, int_scalar(s, 0)) : b->in[i];
     scope_apply(s, b->op, b->attrs, in, b->n_in, out, b->n_out);
     add_output(s, CALL(s, Less, next, b->size));
     add_output(s, next);
@@ -34,7 +37,8 @@ static void trace_pass(Scope *s, const Batch *b, Tensor *const *variables) {
 
 static void run_row_by_row(Scope *s, const Batch *b, const Node *original) {
     Tensor **variables = SCOPE_ARRAY(s, Tensor *, b->n_out + 1), *zero = int_scalar(s, 0);
-    for (int i = 0; variables && i <= b->n_out; i++) variables[i] = i ? scope_own(s, tensor_new(DT_VARIANT, 0, NULL)) : zero;
+    for (int i = 0; variables && i <= b->n_out; i++)
+        variables[i] = i ? scope_own(s, tensor_new(DT_VARIANT, 0, NULL)) : zero;
     Graph *body = begin_graph(s);
     if (!body) return;
     trace_pass(s, b, variables);
@@ -44,7 +48,8 @@ static void run_row_by_row(Scope *s, const Batch *b, const Node *original) {
     Tensor *rows = CALL(s, Range, zero, b->size, int_scalar(s, 1));
     for (int i = 0; lists && i < b->n_out; i++) {
         const Tensor *like = original->out[i];
-        b->out[i] = CALL_WITH(s, ListGather, ATTRS({.i = like->dtype}, {.ints = {like->dims, like->rank}}), lists[i + 1], rows);
+        b->out[i] = scope_call(s, find_op("ListGather"), ATTRS({.i = like->dtype}, {.ints = {like->dims, like->rank}}),
+                               INPUTS(lists[i + 1], rows));
     }
 }
 
@@ -64,7 +69,8 @@ static bool visit(Replay *replay, const Node *original, const Node *node, unsign
     if (s.has_failed) return scope_close(&s);
     // An effect, such as a random draw, happens once for each row.
     if (!has_batch && !(has_effects(node) && !(node->op->flags & OP_CHECKS))) {
-        scope_check(&s, replay_node(replay, original, &(Node){node->op, node->attrs, in, node->out, node->n_in, node->n_out}, 0));
+        scope_check(&s, replay_node(replay, original,
+                                    &(Node){node->op, node->attrs, in, node->out, node->n_in, node->n_out}, 0));
         return scope_close(&s);
     }
     const Batch batch = {node->op, node->attrs, in, is_batched, node->n_in, node->n_out, v->size, out};
@@ -75,7 +81,8 @@ static bool visit(Replay *replay, const Node *original, const Node *node, unsign
 
 Tensor **vectorize(Scope *s, const Graph *graph, Tensor *const *arguments, Tensor *size) {
     for (size_t i = 0; !s->has_failed && i < graph->inputs.count; i++) {
-        if (arguments[i]->rank == 0) scope_fail(s, ERROR_INVALID_SHAPE, "argument %zu is a scalar, which has no rows", i);
+        if (arguments[i]->rank == 0)
+            scope_fail(s, ERROR_INVALID_SHAPE, "argument %zu is a scalar, which has no rows", i);
     }
     if (s->has_failed) return NULL;
     Schedule schedule;
@@ -84,7 +91,8 @@ Tensor **vectorize(Scope *s, const Graph *graph, Tensor *const *arguments, Tenso
     for (size_t i = 0; v.is_batched && i < schedule.n_inputs; i++) v.is_batched[i] = true;
     Tensor **results = replay_in_scope(s, &v.replay, arguments, NULL);
     for (size_t i = 0; results && i < schedule.results.count; i++) {
-        if (results[i] && !v.is_batched[number_of(&schedule, schedule.results.items[i])]) results[i] = repeated(s, results[i], size);
+        if (results[i] && !v.is_batched[number_of(&schedule, schedule.results.items[i])])
+            results[i] = repeated(s, results[i], size);
     }
     schedule_clear(&schedule);
     return s->has_failed ? NULL : results;

@@ -35,7 +35,9 @@ static PyObject *view_graph(Graph *graph) {
     return (PyObject *)self;
 }
 
-static PyObject *graph_object_new(PyTypeObject *type, PyObject *args, PyObject *keywords) { return wrap_graph(type, graph_new()); }
+static PyObject *graph_object_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    return wrap_graph(type, graph_new());
+}
 
 static void graph_dealloc(PyGraph *self) {
     function_clear(&self->function);
@@ -74,7 +76,9 @@ static PyObject *add_input(PyGraph *self, PyObject *args) {
     PyObject *dtype_object, *dims;
     DType dtype;
     Shape shape;
-    if (!PyArg_ParseTuple(args, "OO", &dtype_object, &dims) || !parse_dtype(dtype_object, &dtype) || !parse_dims(dims, &shape)) return NULL;
+    if (!PyArg_ParseTuple(args, "OO", &dtype_object, &dims) || !parse_dtype(dtype_object, &dtype) ||
+        !parse_dims(dims, &shape))
+        return NULL;
     if (dtype == DT_INVALID) return raise_error(ERROR_INVALID_DTYPE, "an argument needs a dtype");
     return prepare_change(self) ? share_tensor(graph_add_input(self->graph, dtype, shape.rank, shape.dims)) : NULL;
 }
@@ -91,7 +95,8 @@ static PyObject *set_outputs(PyGraph *self, PyObject *value) {
     if (ok) tensor_array_clear(&self->graph->outputs);
     // After its trace, a graph still sees the tensors of those that are being traced.
     if (!self->is_tracing) self->graph->outside = thread_mode;
-    for (Py_ssize_t i = 0; ok && i < outputs.count; i++) ok = graph_add_output(self->graph, outputs.items[i]) || raise_status();
+    for (Py_ssize_t i = 0; ok && i < outputs.count; i++)
+        ok = graph_add_output(self->graph, outputs.items[i]) || raise_status();
     if (!self->is_tracing) self->graph->outside = (Mode){0};
     tensor_list_free(&outputs);
     return ok ? Py_NewRef(Py_None) : NULL;
@@ -110,8 +115,12 @@ static PyObject *clear(PyGraph *self, PyObject *unused) {
     Py_RETURN_NONE;
 }
 
-static PyObject *get_inputs(PyGraph *self, void *unused) { return share_tensors(self->graph->inputs.items, (Py_ssize_t)self->graph->inputs.count); }
-static PyObject *get_outputs(PyGraph *self, void *unused) { return share_tensors(self->graph->outputs.items, (Py_ssize_t)self->graph->outputs.count); }
+static PyObject *get_inputs(PyGraph *self, void *unused) {
+    return share_tensors(self->graph->inputs.items, (Py_ssize_t)self->graph->inputs.count);
+}
+static PyObject *get_outputs(PyGraph *self, void *unused) {
+    return share_tensors(self->graph->outputs.items, (Py_ssize_t)self->graph->outputs.count);
+}
 static PyObject *get_id(PyGraph *self, void *unused) { return PyLong_FromUnsignedLongLong(self->graph->id); }
 
 // A list of `describe(items, i)` for i in [begin, end).
@@ -130,29 +139,41 @@ static PyObject *describe_capture(const void *graph, size_t i) {
     return Py_BuildValue("NN", share_tensor(capture.outer), share_tensor(capture.inner));
 }
 
-static PyObject *describe_subgraph(const void *subgraphs, size_t i) { return view_graph(((const Subgraphs *)subgraphs)->graphs[i]); }
+static PyObject *describe_subgraph(const void *subgraphs, size_t i) {
+    return view_graph(((const Subgraphs *)subgraphs)->graphs[i]);
+}
 
 static PyObject *describe_node(const void *graph, size_t i) {
     const Node *node = ((const Graph *)graph)->nodes[i];
     const Subgraphs *subgraphs = node->op->flags & OP_HAS_GRAPHS ? subgraphs_of(node->attrs) : NULL;
-    PyObject *attrs = subgraphs ? Py_BuildValue("Ni", list_each(subgraphs, 0, (size_t)subgraphs->count, describe_subgraph), node->n_out)
-                                : attrs_tuple(node->op, node->attrs);
-    return Py_BuildValue("sNNN", node->op->name, share_tensors(node->in, node->n_in), attrs, share_tensors(node->out, node->n_out));
+    PyObject *attrs =
+        subgraphs
+            ? Py_BuildValue("Ni", list_each(subgraphs, 0, (size_t)subgraphs->count, describe_subgraph), node->n_out)
+            : attrs_tuple(node->op, node->attrs);
+    return Py_BuildValue("sNNN", node->op->name, share_tensors(node->in, node->n_in), attrs,
+                         share_tensors(node->out, node->n_out));
 }
 
-static PyObject *describe_seconds(const void *seconds, size_t i) { return PyFloat_FromDouble(((const double *)seconds)[i]); }
+static PyObject *describe_seconds(const void *seconds, size_t i) {
+    return PyFloat_FromDouble(((const double *)seconds)[i]);
+}
 
-static PyObject *get_captures(PyGraph *self, void *unused) { return list_each(self->graph, 0, self->graph->n_captures, describe_capture); }
+static PyObject *get_captures(PyGraph *self, void *unused) {
+    return list_each(self->graph, 0, self->graph->n_captures, describe_capture);
+}
 
 static PyObject *nodes(PyGraph *self, PyObject *args) {
     Py_ssize_t start = 0;
-    return PyArg_ParseTuple(args, "|n", &start) ? list_each(self->graph, (size_t)start, self->graph->n_nodes, describe_node) : NULL;
+    return PyArg_ParseTuple(args, "|n", &start)
+               ? list_each(self->graph, (size_t)start, self->graph->n_nodes, describe_node)
+               : NULL;
 }
 
 // Before its nodes are applied elsewhere: those who see them must know its variables, and keep its callbacks.
 static bool introduce(PyGraph *self) {
     PyObject *key, *variable;
-    for (Py_ssize_t i = 0; self->holder.variables && !self->is_tracing && PyDict_Next(self->holder.variables, &i, &key, &variable);) {
+    for (Py_ssize_t i = 0;
+         self->holder.variables && !self->is_tracing && PyDict_Next(self->holder.variables, &i, &key, &variable);) {
         if (!announce_variable(variable)) return false;
     }
     return !self->holder.held || share_with_holders(self->holder.held);
@@ -168,9 +189,11 @@ static PyObject *finish(Scope *s, Tensor *const *results, size_t count) {
 // Reads a list of tensors into a scope. A failure to is in the scope too.
 static Tensor **parse_in_scope(Scope *s, PyObject *sequence, bool allows_none, size_t *count) {
     TensorList list = {0};
-    if (!s->has_failed && !tensor_list_parse(&list, sequence, allows_none)) scope_fail(s, ERROR_IN_CALLBACK, "not tensors");
+    if (!s->has_failed && !tensor_list_parse(&list, sequence, allows_none))
+        scope_fail(s, ERROR_IN_CALLBACK, "not tensors");
     Tensor **tensors = SCOPE_ARRAY(s, Tensor *, list.count);
-    for (Py_ssize_t i = 0; tensors && i < list.count; i++) tensors[i] = list.items[i] ? scope_own(s, tensor_retain(list.items[i])) : NULL;
+    for (Py_ssize_t i = 0; tensors && i < list.count; i++)
+        tensors[i] = list.items[i] ? scope_own(s, tensor_retain(list.items[i])) : NULL;
     *count = (size_t)list.count;
     tensor_list_free(&list);
     return tensors;
@@ -185,7 +208,8 @@ static Graph *open_replay(Scope *s, PyGraph *self) {
     return self->graph;
 }
 
-static Tensor **inline_checked(Scope *s, const Graph *graph, Tensor *const *arguments, size_t count, Tensor *const *captures) {
+static Tensor **inline_checked(Scope *s, const Graph *graph, Tensor *const *arguments, size_t count,
+                               Tensor *const *captures) {
     Tensor **given = SCOPE_ARRAY(s, Tensor *, count);
     if (!given || !scope_check(s, check_arguments(graph, arguments, count))) return NULL;
     for (size_t i = 0; i < count; i++) given[i] = fitted(s, arguments[i], graph->inputs.items[i]);
@@ -196,7 +220,8 @@ static bool run_planned(PyGraph *self, Tensor *const *arguments, size_t count, T
     for (size_t i = 0; i < count; i++) {
         if (tensor_is_symbolic(arguments[i])) return refuse_foreign_tensor(arguments[i]);
     }
-    return check_arguments(self->graph, arguments, count) && function_run(&self->function, self->graph, arguments, results, seconds);
+    return check_arguments(self->graph, arguments, count) &&
+           function_run(&self->function, self->graph, arguments, results, seconds);
 }
 
 bool run_graph(PyObject *object, Tensor *const *arguments, Py_ssize_t count, TensorList *results) {
@@ -212,14 +237,15 @@ bool run_graph(PyObject *object, Tensor *const *arguments, Py_ssize_t count, Ten
     Scope s;
     Tensor **out = inline_checked(&s, open_replay(&s, self), arguments, (size_t)count, NULL);
     for (Py_ssize_t i = 0; !s.has_failed && i < results->count; i++) {
-        if (out[i]) scope_check(&s, results->items[i] = tensor_keep(out[i]));
+        if (out[i]) scope_check(&s, (results->items[i] = tensor_keep(out[i])));
     }
     return scope_close(&s) || raise_status();
 }
 
 static PyObject *run(PyObject *self, PyObject *value) {
     TensorList arguments, results = {0};
-    const bool ok = tensor_list_parse(&arguments, value, false) && run_graph(self, arguments.items, arguments.count, &results);
+    const bool ok =
+        tensor_list_parse(&arguments, value, false) && run_graph(self, arguments.items, arguments.count, &results);
     PyObject *list = ok ? share_tensors(results.items, results.count) : NULL;
     tensor_list_free(&arguments);
     tensor_list_free(&results);
@@ -258,7 +284,8 @@ static PyObject *inline_nodes(PyGraph *self, PyObject *args) {
     size_t count, n_captures = graph->n_captures, n_outputs = graph->outputs.count;
     Tensor **arguments = parse_in_scope(&s, given, false, &count);
     Tensor **captures = replacements == Py_None ? NULL : parse_in_scope(&s, replacements, false, &n_captures);
-    if (n_captures != graph->n_captures) scope_fail(&s, ERROR_VALUE, "the graph has %zu captures, not %zu", graph->n_captures, n_captures);
+    if (n_captures != graph->n_captures)
+        scope_fail(&s, ERROR_VALUE, "the graph has %zu captures, not %zu", graph->n_captures, n_captures);
     return finish(&s, inline_checked(&s, graph, arguments, count, captures), n_outputs);
 }
 
@@ -268,9 +295,11 @@ static PyObject *evaluate(PyGraph *self, PyObject *args) {
     Scope s;
     const Graph *graph = open_replay(&s, self);
     size_t count, n_arguments;
-    Tensor **tensors = parse_in_scope(&s, wanted, false, &count), **arguments = parse_in_scope(&s, given, true, &n_arguments);
+    Tensor **tensors = parse_in_scope(&s, wanted, false, &count),
+           **arguments = parse_in_scope(&s, given, true, &n_arguments);
     Schedule schedule = {0};
-    scope_check(&s, !s.has_failed && check_arguments(graph, arguments, n_arguments) && schedule_tensors(&schedule, graph, tensors, count));
+    scope_check(&s, !s.has_failed && check_arguments(graph, arguments, n_arguments) &&
+                        schedule_tensors(&schedule, graph, tensors, count));
     Tensor **results = replay_in_scope(&s, &(Replay){&schedule, replay_node}, arguments, NULL);
     schedule_clear(&schedule);
     for (size_t i = 0; results && i < count; i++) {
@@ -286,7 +315,8 @@ static PyObject *vectorize_graph(PyGraph *self, PyObject *args) {
     const Graph *graph = open_replay(&s, self);
     size_t count, n_outputs = graph->outputs.count;
     Tensor **arguments = parse_in_scope(&s, given, false, &count);
-    if (count != graph->inputs.count) scope_fail(&s, ERROR_TYPE, "the graph takes %zu tensors, not %zu", graph->inputs.count, count);
+    if (count != graph->inputs.count)
+        scope_fail(&s, ERROR_TYPE, "the graph takes %zu tensors, not %zu", graph->inputs.count, count);
     return finish(&s, vectorize(&s, graph, arguments, tensor_of(size)), n_outputs);
 }
 
@@ -298,7 +328,7 @@ typedef struct GraphWalk {
 static Tensor **captured_all(Scope *s, Graph *graph, Tensor *const *tensors, size_t count) {
     Tensor **inner = SCOPE_ARRAY(s, Tensor *, count);
     for (size_t i = 0; !s->has_failed && i < count; i++) {
-        if (tensors[i]) scope_check(s, inner[i] = graph_capture(graph, tensors[i]));
+        if (tensors[i]) scope_check(s, (inner[i] = graph_capture(graph, tensors[i])));
     }
     return inner;
 }
@@ -366,9 +396,15 @@ static PyObject *loop(PyObject *module, PyObject *args) {
 }
 
 bool add_graph_type(PyObject *module) {
-    static PyMethodDef functions[] = {METHOD("current_graph", current_graph, METH_NOARGS, NULL), METHOD("branch", branch, METH_VARARGS, NULL),
-                                      METHOD("loop", loop, METH_VARARGS, NULL), {NULL}};
-    static PyGetSetDef properties[] = {{"inputs", (getter)get_inputs}, {"outputs", (getter)get_outputs}, {"captures", (getter)get_captures}, {"_id", (getter)get_id}, {NULL}};
+    static PyMethodDef functions[] = {METHOD("current_graph", current_graph, METH_NOARGS, NULL),
+                                      METHOD("branch", branch, METH_VARARGS, NULL),
+                                      METHOD("loop", loop, METH_VARARGS, NULL),
+                                      {NULL}};
+    static PyGetSetDef properties[] = {{"inputs", (getter)get_inputs},
+                                       {"outputs", (getter)get_outputs},
+                                       {"captures", (getter)get_captures},
+                                       {"_id", (getter)get_id},
+                                       {NULL}};
     static PyMethodDef methods[] = {METHOD("__enter__", begin_tracing, METH_NOARGS, NULL),
                                     METHOD("__exit__", end_tracing, METH_FASTCALL, NULL),
                                     METHOD("add_input", add_input, METH_VARARGS, NULL),
@@ -384,7 +420,12 @@ bool add_graph_type(PyObject *module) {
                                     METHOD("optimized", optimized, METH_NOARGS, NULL),
                                     METHOD("profile", profile, METH_O, NULL),
                                     {NULL}};
-    PyType_Slot slots[] = {{Py_tp_new, (void *)graph_object_new}, {Py_tp_dealloc, (void *)graph_dealloc}, {Py_tp_methods, methods}, {Py_tp_getset, properties}, {0, NULL}};
-    graph_type = new_holder_type(module, &(PyType_Spec){"tfcompat._core.Graph", sizeof(PyGraph), 0, Py_TPFLAGS_BASETYPE, slots});
+    PyType_Slot slots[] = {{Py_tp_new, (void *)graph_object_new},
+                           {Py_tp_dealloc, (void *)graph_dealloc},
+                           {Py_tp_methods, methods},
+                           {Py_tp_getset, properties},
+                           {0, NULL}};
+    graph_type =
+        new_holder_type(module, &(PyType_Spec){"tfcompat._core.Graph", sizeof(PyGraph), 0, Py_TPFLAGS_BASETYPE, slots});
     return graph_type && PyModule_AddFunctions(module, functions) == 0;
 }

@@ -2,6 +2,7 @@
 
 from tfcompat import (
     autodiff,
+    autograph,
     bitwise,
     compat,
     config,
@@ -13,6 +14,7 @@ from tfcompat import (
     math,
     nest,
     nn,
+    random,
     raw_ops,
 )
 from tfcompat._api.control_flow import case, cond, switch_case, tuple, while_loop

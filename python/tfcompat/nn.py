@@ -15,11 +15,13 @@ from tfcompat._api.convolution import (
     conv3d_transpose,
     conv_transpose,
     convolution,
+    depthwise_conv2d,
     max_pool,
     max_pool1d,
     max_pool2d,
     max_pool3d,
     pool,
+    separable_conv2d,
 )
 from tfcompat._api.counting import zero_fraction
 from tfcompat._api.elementwise import bias_add, relu, sigmoid, tanh
@@ -32,6 +34,7 @@ from tfcompat._api.losses import (
     weighted_cross_entropy_with_logits,
 )
 from tfcompat._api.movement import depth_to_space, space_to_batch, space_to_depth
+from tfcompat._api.random import dropout
 from tfcompat._api.ranking import in_top_k, top_k
 from tfcompat._api.softmax import (
     log_softmax,
