@@ -153,8 +153,10 @@ class Frame:
         closure = tuple(cells[name] for name in code.co_freevars)
         return FunctionType(code, self._variables.__globals__, None, None, closure)(self, argument)
 
-    def _evaluate(self, site: Site, node: ast.expr, key: Any = None) -> Any:
-        return self._call(site, key or node, lambda: [ast.Return(node, **site.position)])
+    def _evaluate(self, site: Site, node: ast.expr) -> Any:
+        if type(node) is ast.Constant:
+            return node.value
+        return self._call(site, node, lambda: [ast.Return(node, **site.position)])
 
     def _run(self, site: Site, part: str, item: Any = None) -> Pending:
         """Traces one of a site's blocks, for `item` if it is the body of a `for`."""
@@ -193,21 +195,24 @@ class Frame:
         return places + list(self._parts(site, names))
 
     def _parts(self, site: Site, names: Names) -> Iterator[Place]:
-        """The assigned attributes and items that are the same ones throughout the site."""
+        """The assigned attributes and items of objects that are the same ones throughout the site."""
         targets = {ast.unparse(node): node for node in names.parts}
         for label, node in targets.items():
-            key = node.slice if isinstance(node, ast.Subscript) else ast.Constant(node.attr, **site.position)
-            path = [each for part in (node.value, key) for each in ast.walk(part)]
-            if any(_may_vary(each, names.writes, targets) for each in path):
+            if _may_vary(node.value, names.writes, targets):
                 continue
+            has_key = isinstance(node, ast.Subscript) and not _may_vary(node.slice, names.writes, targets)
             try:
-                owner, key = self._evaluate(site, ast.Tuple([node.value, key], LOAD, **site.position), label + "=")
+                owner = self._evaluate(site, node.value)
+                key = self._evaluate(site, node.slice) if isinstance(node, ast.Subscript) and has_key else None
             except (AttributeError, LookupError, NameError):
                 continue  # The site does not reach the assignment, or will fail there.
-            if type(node) is ast.Attribute:
-                yield Place(repr(label), owner, site.scope.mangled(key))
-            elif not is_staged(key) and not isinstance(owner, np.ndarray):
+            if isinstance(node, ast.Attribute):
+                yield Place(repr(label), owner, site.scope.mangled(node.attr))
+            elif has_key and not is_staged(key) and not isinstance(owner, np.ndarray):
                 yield Item(repr(label), owner, key)
+            elif isinstance(owner, (list, dict)):  # Any of its items may be the one.
+                for key in range(len(owner)) if isinstance(owner, list) else owner:
+                    yield Item(repr(f"{ast.unparse(node.value)}[{key!r}]"), owner, key)
 
     def _unless_left(self, site: Site, run: Callable[[], Pending], find_places: Callable[[], list[Place]]) -> None:
         exits, code = self._pending
@@ -274,9 +279,10 @@ class Frame:
         return options
 
 
-def _may_vary(node: ast.AST, assigned_names: set[str], assigned_parts: dict[str, Any]) -> bool:
-    if isinstance(node, (ast.Attribute, ast.Subscript)):
-        return ast.unparse(node) in assigned_parts
-    return (
-        node.id in assigned_names if type(node) is ast.Name else isinstance(node, (ast.Call, ast.Slice, ast.NamedExpr))
+def _may_vary(expression: ast.expr, assigned_names: set[str], assigned_parts: dict[str, Any]) -> bool:
+    return any(
+        isinstance(node, (ast.Call, ast.Slice, ast.NamedExpr))
+        or (type(node) is ast.Name and node.id in assigned_names)
+        or (isinstance(node, (ast.Attribute, ast.Subscript)) and ast.unparse(node) in assigned_parts)
+        for node in ast.walk(expression)
     )
