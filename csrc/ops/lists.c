@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "core/gradient.h"
 #include "core/shape_rule.h"
+#include "ops/list_kernels.h"
 
 static void destroy_list(Object *object) {
     tensor_array_clear(&((List *)object)->items);
@@ -49,23 +50,49 @@ TensorArray *list_for_writing(Call *c, int64_t count) {
     return items;
 }
 
-// For an op whose kernel makes a list.
-static bool set_list_output(Call *c) { return !c->is_symbolic || set_output(c, 0, DT_VARIANT, 0, NULL); }
+bool set_list_output(Call *c) { return !c->is_symbolic || set_output(c, 0, DT_VARIANT, 0, NULL); }
 
 // Checks a list and an index.
 static bool check_position(Call *c) { return check_list(c, 0) && require_rank(c->in[1], "index", 0, 0); }
 
 static bool changed_list_shape(Call *c) { return check_position(c) && set_list_output(c); }
 
-// Reads input 1, which must be below `limit`.
-static bool read_position(const Call *c, size_t limit, int64_t *position) {
-    *position = c->in[1]->dtype == DT_INT32 ? *(int32_t *)c->in[1]->data : *(int64_t *)c->in[1]->data;
-    return (*position >= 0 && (size_t)*position < limit) ||
+bool read_position(const Call *c, int64_t index, bool may_be_past_end, int64_t *position) {
+    const size_t size = list_items(c->in[0])->count;
+    *position = index_at(c->in[1], index);
+    return (*position >= 0 && *position < (may_be_past_end ? INT32_MAX : (int64_t)size)) ||
            fail(ERROR_INVALID_ARGUMENT, "index %lld is out of range for a list of size %zu", (long long)*position,
-                list_items(c->in[0])->count);
+                size);
 }
 
-#define ANY_POSITION ((size_t)INT64_MAX)
+Tensor *unwritten_item(const Call *c) {
+    const TensorArray *items = list_items(c->in[0]);
+    const Attr known = c->attrs[1];
+    int rank = known.ints.count;
+    const int64_t *dims = known.ints.values;
+    for (size_t i = 0; rank == UNKNOWN || dims_product(dims, 0, rank) == UNKNOWN; i++) {
+        if (i == items->count) {
+            record_error(ERROR_INVALID_ARGUMENT, "no element was written, and their shape is only known as %s",
+                         DIMS_TEXT(rank, dims));
+            return NULL;
+        }
+        if (!items->items[i]) continue;
+        rank = items->items[i]->rank;
+        dims = items->items[i]->dims;
+    }
+    Tensor *like = tensor_new_header(STORAGE_NONE, (DType)c->attrs[0].i, rank, dims), *zeros = NULL;
+    if (like) execute_nested(&(Node){OP(ZerosLike), NULL, &like, &zeros, 1, 1}, 0);
+    tensor_release(like);
+    return zeros;
+}
+
+bool check_item(const Call *c, const Tensor *item, int64_t position) {
+    const Attr known = c->attrs[1];
+    return (item->dtype == c->attrs[0].i && may_have_shape(item, known.ints.count, known.ints.values)) ||
+           fail(ERROR_SHAPE_MISMATCH, "element %lld has dtype %s and shape %s, not %s and %s", (long long)position,
+                dtype_name(item->dtype), SHAPE_TEXT(item), dtype_name((DType)c->attrs[0].i),
+                DIMS_TEXT(known.ints.count, known.ints.values));
+}
 
 static bool get_shape(Call *c) {
     Shape shape;
@@ -83,28 +110,12 @@ static bool get_shape(Call *c) {
 
 static bool get_kernel(Call *c) {
     const TensorArray *items = list_items(c->in[0]);
-    const Attr known = c->attrs[1];
     int64_t position;
-    if (!read_position(c, c->n_in == 3 ? ANY_POSITION : items->count, &position)) return false;
+    if (!read_position(c, 0, c->n_in == 3, &position)) return false;
     Tensor *item = (size_t)position < items->count ? items->items[position] : NULL;
-    if (!item) {
-        if (c->n_in == 3) return execute_nested(&(Node){OP(Zeros), c->attrs, c->in + 2, c->out, 1, 1}, 0);
-        if (known.ints.count == UNKNOWN || dims_product(known.ints.values, 0, known.ints.count) == UNKNOWN) {
-            return fail(ERROR_INVALID_ARGUMENT, "element %lld was never written, and its shape is not known",
-                        (long long)position);
-        }
-        Tensor *like = tensor_new_header(STORAGE_NONE, (DType)c->attrs[0].i, known.ints.count, known.ints.values);
-        const bool ok = like && execute_nested(&(Node){OP(ZerosLike), NULL, &like, c->out, 1, 1}, 0);
-        tensor_release(like);
-        return ok;
-    }
-    if (item->dtype != c->attrs[0].i || !may_have_shape(item, known.ints.count, known.ints.values)) {
-        return fail(ERROR_SHAPE_MISMATCH, "element %lld has dtype %s and shape %s, not %s and %s", (long long)position,
-                    dtype_name(item->dtype), SHAPE_TEXT(item), dtype_name((DType)c->attrs[0].i),
-                    DIMS_TEXT(known.ints.count, known.ints.values));
-    }
-    c->out[0] = tensor_view(item, item->rank, item->dims, 0);
-    return c->out[0] != NULL;
+    if (!item && c->n_in == 3) return execute_nested(&(Node){OP(Zeros), c->attrs, c->in + 2, c->out, 1, 1}, 0);
+    c->out[0] = item ? tensor_view(item, item->rank, item->dims, 0) : unwritten_item(c);
+    return c->out[0] && check_item(c, c->out[0], position);
 }
 
 static void get_gradient(Scope *s, const Backward *b) {
@@ -127,7 +138,7 @@ Tensor *list_item_or_zeros(Scope *s, Tensor *list, Tensor *index, Tensor *like) 
 
 static bool set_kernel(Call *c) {
     int64_t position;
-    if (!read_position(c, c->attrs[0].i ? ANY_POSITION : list_items(c->in[0])->count, &position)) return false;
+    if (!read_position(c, 0, c->attrs[0].i, &position)) return false;
     TensorArray *items = list_for_writing(c, position + 1);
     Tensor *item = items && c->n_in == 3 ? tensor_keep(c->in[2]) : NULL;
     if (!items || (c->n_in == 3 && !item)) return false;
@@ -145,7 +156,7 @@ static void set_gradient(Scope *s, const Backward *b) {
 DEFINE_OP(ListSet, .signature = "list: variant, index: Tidx=index, item?: T=any; may_grow: bool=false -> output",
           .flags = OP_INTERNAL, .shape = changed_list_shape, .kernel = set_kernel, .gradient = set_gradient);
 
-static bool add_to_item(Tensor **item, Tensor *term) {
+bool add_to_item(Tensor **item, Tensor *term) {
     Tensor *sum = NULL;
     if (!*item) {
         sum = tensor_keep(term);
@@ -162,7 +173,7 @@ static bool add_to_item(Tensor **item, Tensor *term) {
 
 static bool add_kernel(Call *c) {
     int64_t position;
-    TensorArray *items = read_position(c, ANY_POSITION, &position) ? list_for_writing(c, position + 1) : NULL;
+    TensorArray *items = read_position(c, 0, true, &position) ? list_for_writing(c, position + 1) : NULL;
     return items && add_to_item(&items->items[position], c->in[2]);
 }
 
@@ -215,3 +226,29 @@ static void of_gradient(Scope *s, const Backward *b) {
 
 DEFINE_OP(ListOf, .signature = "items: N*any -> output", .flags = OP_INTERNAL, .shape = set_list_output,
           .kernel = of_kernel, .gradient = of_gradient);
+
+static bool reserve_shape(Call *c) { return require_rank(c->in[0], "size", 0, 0) && set_list_output(c); }
+
+static bool reserve_kernel(Call *c) {
+    const int64_t size = index_at(c->in[0], 0);
+    if (size < 0 || size > INT32_MAX)
+        return fail(ERROR_INVALID_ARGUMENT, "a list cannot have size %lld", (long long)size);
+    TensorArray items = {0};
+    if (!ARRAY_RESERVE(items.items, items.capacity, (size_t)size)) return false;
+    while (items.count < (size_t)size) items.items[items.count++] = NULL;
+    c->out[0] = list_from_items(&items);
+    return c->out[0] != NULL;
+}
+
+DEFINE_OP(ListReserve, .signature = "size: Tidx=index -> output", .flags = OP_INTERNAL, .shape = reserve_shape,
+          .kernel = reserve_kernel);
+
+static bool length_shape(Call *c) { return check_list(c, 0) && set_output(c, 0, DT_INT32, 0, NULL); }
+
+static bool length_kernel(Call *c) {
+    *(int32_t *)c->out[0]->data = (int32_t)list_items(c->in[0])->count;
+    return true;
+}
+
+DEFINE_OP(ListLength, .signature = "list: variant -> length", .flags = OP_INTERNAL, .shape = length_shape,
+          .kernel = length_kernel);

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 from operator import index as as_index
 from typing import Any
 
-from tfcompat._core import Tensor, convert, ops
-from tfcompat._dtypes import DType, as_dtype, int32, int64
+from tfcompat._core import Tensor, convert, executing_eagerly, ops, static_value
+from tfcompat._dtypes import DType, as_dtype, int32, int64, variant
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._typing import DTypeLike, ShapeLike, TensorLike
 from tfcompat.errors import InvalidArgumentError, InvalidDataTypeError, InvalidShapeError, OutOfRangeError
@@ -24,10 +25,15 @@ def _integers(method: str, role: str, values: TensorLike) -> list[int]:
 class TensorArray:
     """A list of `size` tensors, which grows on demand if `dynamic_size` is set. Gradients flow through it.
 
-    Methods that write change the array in place, and return it. An element that was never written is zeros. Each
-    element can be `read` once, unless `clear_after_read` is False. All elements must fit `element_shape`, which
-    `infer_shape` narrows to the shape of the first one written.
+    Methods that write return the array to go on with: eagerly the same one, and while tracing a new one. An element
+    that was never written is zeros. Eagerly each element can be `read` once, unless `clear_after_read` is False. All
+    elements must fit `element_shape`, which `infer_shape` narrows to the shape of the first one written.
     """
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        has_flow = (args[6] if len(args) > 6 else kwargs.get("flow")) is not None
+        is_listed = cls is TensorArray and (has_flow or not executing_eagerly())
+        return super().__new__(ListedArray if is_listed else cls)
 
     def __init__(
         self,
@@ -43,15 +49,18 @@ class TensorArray:
         colocate_with_first_write_call: bool = True,
         name: str | None = None,
     ) -> None:
-        if handle is not None or flow is not None:
-            raise ValueError("TensorArray: handle and flow belong to graphs, and cannot be given eagerly")
-        if size is None:
-            raise ValueError("TensorArray: size is required")
+        if handle is not None:
+            raise ValueError("TensorArray: handle belongs to TensorFlow 1 graphs")
+        if (size is None) == (flow is None):
+            raise ValueError("TensorArray: one of size and flow is required, and not both")
         self._dtype = as_dtype(dtype)
         self._dynamic_size = bool(dynamic_size)
         self._clear_after_read = clear_after_read is None or bool(clear_after_read)
         self._infer_shape = infer_shape
         self._element_shape = TensorShape(element_shape)
+        self._allocate(size, flow)
+
+    def _allocate(self, size: Any, flow: Any) -> None:
         self._elements: list[Tensor | None] = [None] * as_index(size)
         self._already_read: set[int] = set()
 
@@ -72,8 +81,8 @@ class TensorArray:
 
     @property
     def flow(self) -> Tensor:
-        """The tensor that orders a graph's uses of the array. Eagerly it is a scalar 0."""
-        return convert(0, int32)
+        """The tensor that holds the elements in a graph. Eagerly it is a scalar 0."""
+        return convert(0, int32) if executing_eagerly() else self._listed().flow
 
     @property
     def handle(self) -> None:
@@ -160,6 +169,15 @@ class TensorArray:
             raise InvalidArgumentError(None, None, message)
         return self._replace(ops.SplitV(value, sizes, 0, len(sizes), name) if sizes else [])
 
+    def _listed(self) -> ListedArray:
+        """The same elements in a form that a graph can carry."""
+        listed = ListedArray(self._dtype, len(self._elements), self._dynamic_size, infer_shape=self._infer_shape)
+        listed._element_shape = self._element_shape
+        for position, element in enumerate(self._elements):
+            if element is not None:
+                listed = listed.write(position, element)
+        return listed
+
     def _converted(self, method: str, value: TensorLike) -> Tensor:
         tensor = convert(value, None, self._dtype)
         if tensor.dtype is not self._dtype:
@@ -167,10 +185,14 @@ class TensorArray:
             raise InvalidDataTypeError(None, None, message)
         return tensor
 
-    def _rows(self, method: str, value: TensorLike) -> list[Tensor]:
+    def _with_rows(self, method: str, value: TensorLike) -> Tensor:
         tensor = self._converted(method, value)
-        if not tensor.ndim:
+        if tensor._dims == ():
             raise InvalidShapeError(None, None, f"TensorArray.{method}: a scalar has no rows")
+        return tensor
+
+    def _rows(self, method: str, value: TensorLike) -> list[Tensor]:
+        tensor = self._with_rows(method, value)
         return ops.Unpack(tensor, len(tensor), 0, None)
 
     def _check_position(self, method: str, position: int, may_grow: bool) -> None:
@@ -214,3 +236,106 @@ class TensorArray:
         if not positions:
             return self._without_rows(self._element_shape)
         return ops.Pack([self._element(position) for position in positions], 0, name)
+
+
+class ListedArray(TensorArray):
+    """The array of a trace. Its elements are in a list, which a run changes in place unless an older array is used."""
+
+    def _allocate(self, size: Any, flow: Any) -> None:
+        self._size: int | None = None  # If tracing knows it.
+        self._is_blank = flow is None and self._element_shape.rank is None  # Any element shape would suit it.
+        if flow is None:
+            size = convert(size, None, int32)
+            flow = ops.ListReserve(size)
+            if not self._dynamic_size and (known := static_value(size)) is not None:
+                self._size = max(int(known), 0)
+        elif not isinstance(flow, Tensor) or flow.dtype is not variant:
+            raise TypeError(f"TensorArray: flow must be a tensor of dtype variant, not {flow!r}")
+        self._flow: Tensor = flow
+
+    @property
+    def flow(self) -> Tensor:
+        """The list."""
+        return self._flow
+
+    def size(self, name: str | None = None) -> Tensor:
+        """Returns the number of elements as an int32 scalar."""
+        return ops.ListLength(self._flow, name) if self._size is None else convert(self._size, int32)
+
+    def close(self, name: str | None = None) -> None:
+        """Does nothing: a list is freed after its last use."""
+
+    def read(self, index: TensorLike, name: str | None = None) -> Tensor:
+        """Returns the element at `index`."""
+        return ops.ListGet(self._flow, index, None, self._dtype, self._element_shape, name)
+
+    def write(self, index: TensorLike, value: TensorLike, name: str | None = None) -> ListedArray:
+        """Returns an array with `value` at `index`."""
+        value = self._converted("write", value)
+        return self._written(ops.ListSet(self._flow, index, value, self._dynamic_size, name), value.shape)
+
+    def stack(self, name: str | None = None) -> Tensor:
+        """Returns all elements, stacked along a new first axis."""
+        return self.gather(ops.Range(0, self.size(), 1), name)
+
+    def gather(self, indices: TensorLike, name: str | None = None) -> Tensor:
+        """Returns the elements at `indices`, stacked along a new first axis."""
+        return ops.ListGather(self._flow, convert(indices, None, int32), None, self._dtype, self._element_shape, name)
+
+    def concat(self, name: str | None = None) -> Tensor:
+        """Returns all elements, joined along their first axis."""
+        return ops.ListConcat(self._flow, self.size(), self._dtype, self._element_shape, name)[0]
+
+    def unstack(self, value: TensorLike, name: str | None = None) -> ListedArray:
+        """Returns an array whose first elements are the rows of `value`."""
+        value = self._with_rows("unstack", value)
+        return self._scattered(ops.Range(0, ops.Shape(value, int32)[0], 1), value, name)
+
+    def scatter(self, indices: TensorLike, value: TensorLike, name: str | None = None) -> ListedArray:
+        """Returns an array with row i of `value` at `indices[i]`."""
+        value = self._with_rows("scatter", value)
+        # Of the rows for one index only the last counts, so the others must get no gradient.
+        distinct, groups = ops.Unique(convert(indices, None, int32), int32)
+        last = ops.UnsortedSegmentMax(ops.Range(0, ops.Shape(value, int32)[0], 1), groups, ops.Size(distinct, int32))
+        return self._scattered(distinct, ops.GatherV2(value, last, 0), name)
+
+    def split(self, value: TensorLike, lengths: TensorLike, name: str | None = None) -> ListedArray:
+        """Returns an array of the pieces of `value`, which is cut along its first axis."""
+        value, lengths = self._with_rows("split", value), convert(lengths, None, int64)
+        if not self._dynamic_size:
+            lengths = ops.Reshape(ops.EnsureShape(lengths, TensorShape([self._size])), ops.ExpandDims(self.size(), 0))
+        array = self._with_flow(ops.ListSplit(value, lengths, name))
+        array._element_shape, array._is_blank = TensorShape([None]) + value.shape[1:], False
+        return array
+
+    def _listed(self) -> ListedArray:
+        return self
+
+    def _with_flow(self, flow: Tensor) -> ListedArray:
+        array = copy.copy(self)
+        array._flow = flow
+        return array
+
+    def _scattered(self, indices: Tensor, rows: Tensor, name: str | None) -> ListedArray:
+        return self._written(
+            ops.ListScatter(self._flow, indices, rows, self._dynamic_size, False, name), rows.shape[1:]
+        )
+
+    def _written(self, flow: Tensor, shape: TensorShape) -> ListedArray:
+        array, narrowed = self._with_flow(flow), self._element_shape.merge_with(shape)
+        array._is_blank = False
+        if self._infer_shape:
+            array._element_shape = narrowed
+        return array
+
+    def _covering(self, other: ListedArray) -> ListedArray:
+        """This array, with only what is also known of `other`."""
+        if other._dtype is not self._dtype:
+            message = f"a TensorArray cannot hold both {self._dtype.name} and {other._dtype.name}"
+            raise InvalidDataTypeError(None, None, message)
+        array = copy.copy(other if self._is_blank else self)
+        array._size = self._size if self._size == other._size else None
+        array._dynamic_size = self._dynamic_size or other._dynamic_size
+        if not (self._is_blank or other._is_blank):
+            array._element_shape = self._element_shape.most_specific_compatible_shape(other._element_shape)
+        return array

@@ -6,9 +6,9 @@ import builtins
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from tfcompat import _dtypes, nest
+from tfcompat import _dtypes, _traced_control, nest
 from tfcompat._composite import CompositeTensor
-from tfcompat._core import Tensor, convert
+from tfcompat._core import Tensor, convert, executing_eagerly, ops
 from tfcompat._tensor_array import TensorArray
 from tfcompat._typing import TensorLike
 from tfcompat.errors import InvalidArgumentError, InvalidShapeError
@@ -31,7 +31,11 @@ def cond(
         raise TypeError(f"cond: true_fn and false_fn must be callable, not {true_fn!r} and {false_fn!r}")
     if pred is None:
         raise ValueError("cond: pred must be a boolean, not None")
-    return true_fn() if pred else false_fn()
+    if executing_eagerly():
+        return true_fn() if pred else false_fn()
+    if isinstance(pred, bool):
+        raise TypeError(f"cond: while tracing, pred must be a tensor and not the Python value {pred}")
+    return _traced_control.choose_of_two(pred, true_fn, false_fn)
 
 
 def _checked_cases(pred_fn_pairs: Any, default: Branch | None) -> Sequence[builtins.tuple[Tensor, Branch]]:
@@ -65,6 +69,20 @@ def _run_case(cases: Sequence[builtins.tuple[Tensor, Branch]], default: Branch |
     return default()
 
 
+def _trace_case(cases: Sequence[builtins.tuple[Tensor, Branch]], default: Branch | None, exclusive: bool) -> Any:
+    from tfcompat._api.effects import Assert
+
+    truths = [_traced_control.as_condition("case", predicate) for predicate, _ in cases]
+    holding = ops.Sum(ops.Cast(ops.Pack(truths, 0), _dtypes.int32), 0)
+    if exclusive:
+        Assert(holding <= 1, ["case: exclusive is set, but the number of true predicates is", holding])
+    if default is None:
+        Assert(holding > 0, [f"case: none of {len(cases)} predicates is true, and there is no default"])
+    first = ops.ArgMax(ops.Pack([*truths, convert(True)], 0), 0, _dtypes.int32)
+    branches = [branch for _, branch in cases] + ([] if default is None else [default])
+    return _traced_control.choose("case", first, branches)
+
+
 def case(
     pred_fn_pairs: Sequence[builtins.tuple[Tensor, Branch]],
     default: Branch | None = None,
@@ -74,10 +92,12 @@ def case(
 ) -> Any:
     """Calls the function of the first true predicate, or else `default`.
 
-    With `exclusive`, two true predicates are an error. Unless `strict`, where there are several branches a result that
-    is a list or tuple of one is unwrapped.
+    With `exclusive`, two true predicates are an error. Unless `strict`, where there are several branches an eager
+    result that is a list or tuple of one is unwrapped.
     """
     cases = _checked_cases(pred_fn_pairs, default)
+    if not executing_eagerly():
+        return _trace_case(cases, default, exclusive)
     result = _run_case(cases, default, exclusive)
     has_choice = len(cases) > 1 or default is not None
     if has_choice and not strict and isinstance(result, _SEQUENCES) and len(result) == 1:
@@ -127,6 +147,8 @@ def switch_case(
     """Calls the function at `branch_index`. Out of range it calls `default`, or the last one if there is none."""
     branch_index = _checked_branch_index(branch_index)
     branches = _checked_branches(branch_fns, default)
+    if not executing_eagerly():
+        return _traced_control.choose("switch_case", branch_index, branches)
     position = int(branch_index)
     return branches[position if 0 <= position < len(branches) else -1]()
 
@@ -190,13 +212,20 @@ def while_loop(
 ) -> Any:
     """Repeats `loop_vars = body(*loop_vars)` while `cond(*loop_vars)` holds, at most `maximum_iterations` times.
 
-    Returns the last values as tensors. `shape_invariants`, `parallel_iterations`, `back_prop` and `swap_memory`
-    describe a traced loop; as in TensorFlow, they do not change an eager one.
+    Returns the last values as tensors. While tracing, each must keep its static shape, or the one that
+    `shape_invariants` gives for it, and `back_prop=False` stops gradients. Passes always run one after another.
     """
     _check_loop(cond, body, loop_vars, parallel_iterations)
-    return _run_loop(cond, body, loop_vars, _checked_limit(maximum_iterations))
+    limit = _checked_limit(maximum_iterations)
+    if executing_eagerly():
+        return _run_loop(cond, body, loop_vars, limit)
+    return _traced_control.repeat(cond, body, loop_vars, shape_invariants, limit, back_prop)
 
 
 def tuple(tensors: Sequence[Any], control_inputs: Iterable[Any] | None = None, name: str | None = None) -> Any:
-    """Returns the tensors once they and `control_inputs` have all been computed, which eagerly is at once."""
-    return tensors
+    """Returns the tensors once they and `control_inputs` have all been computed, which program order ensures."""
+    if executing_eagerly():
+        return tensors
+    if all(each is None for each in tensors):
+        raise ValueError(f"tuple: there must be at least one tensor, but got {tensors!r}")
+    return [None if each is None else _traced_control.as_carried(each) for each in tensors]
