@@ -7,7 +7,7 @@ import tfcompat as tf
 
 
 def gradient(function, values):
-    x = tf.constant(values)
+    x = tf.convert_to_tensor(values)
     with tf.GradientTape() as tape:
         tape.watch(x)
         y = function(x)
@@ -61,6 +61,31 @@ def test_huge_ids_raise(last):
     for call in (lambda ids: tf.math.segment_sum([1.0, 2.0], ids), tf.math.bincount):
         with pytest.raises((tf.errors.ResourceExhaustedError, tf.errors.InvalidArgumentError)):
             call(np.array([0, last]))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: tf.math.segment_mean(x, [0, 0, 2]),
+        lambda x: tf.math.unsorted_segment_max(x, [1, -1, 1], 2),
+        lambda x: tf.math.top_k(x, 2).values,
+        lambda x: tf.linalg.diag(x, k=1),
+        lambda x: tf.linalg.set_diag(x, tf.linalg.diag_part(x, k=(0, 1)) * 2, k=(-1, 0)),
+        lambda x: tf.linalg.band_part(x, 0, 1),
+        lambda x: tf.linalg.cross(x, x * x),
+        lambda x: tf.tensordot(x, x, [0, 1]),
+    ],
+)
+def test_batches_agree_with_single_calls(function):
+    batch = tf.constant(np.random.default_rng(0).random((4, 3, 3)))
+
+    def with_gradient(x):
+        return function(x), gradient(function, x)
+
+    for got, want in zip(
+        tf.vectorized_map(with_gradient, batch), zip(*map(with_gradient, batch), strict=True), strict=True
+    ):
+        np.testing.assert_allclose(got, want, atol=1e-12)
 
 
 def test_dtype_of():
