@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tfcompat as tf
+from tfcompat._core import Graph
 
 
 def gradient(function, values):
@@ -82,10 +83,25 @@ def test_batches_agree_with_single_calls(function):
     def with_gradient(x):
         return function(x), gradient(function, x)
 
+    with Graph() as graph:
+        graph.set_outputs(with_gradient(graph.add_input(tf.float64, (3, 3))))
     for got, want in zip(
-        tf.vectorized_map(with_gradient, batch), zip(*map(with_gradient, batch), strict=True), strict=True
+        graph.vectorize([batch], tf.constant(4, tf.int64)), zip(*map(with_gradient, batch), strict=True), strict=True
     ):
         np.testing.assert_allclose(got, want, atol=1e-12)
+
+
+@pytest.mark.parametrize("dims", [(5_000,), (None,)])
+def test_passed_bytes_outlive_a_graph_run(dims):
+    with Graph() as graph:
+        doubled = graph.add_input(tf.float32, dims) * 2
+        graph.set_outputs([tf.bitcast(doubled, tf.uint8), tf.debugging.check_numerics(doubled + 1, "x") * 3])
+    as_bytes, checked = graph.run([tf.ones([5_000])])
+    graph.run([tf.zeros([5_000])])
+    assert (as_bytes.numpy().view(np.float32) == 2).all()
+    assert (checked.numpy() == 9).all()
+    with pytest.raises(tf.errors.InvalidArgumentError, match="NaN"):
+        graph.run([tf.fill([5_000], np.nan)])
 
 
 def test_dtype_of():
