@@ -44,9 +44,12 @@ static bool convolution_shape(Call *c) {
         return false;
     if (c->op == OP(Conv2DBackpropInput) && in->rank == 2 && !complete_input_shape(c, attrs, in)) return false;
 
-    const int rank = filter->rank != UNKNOWN ? filter->rank : attrs[AXES].i ? UNKNOWN : in->rank;
-    if (!attrs[AXES].i && rank == UNKNOWN) return set_output(c, 0, dtype, UNKNOWN, NULL);
-    const int axes = attrs[AXES].i ? (int)attrs[AXES].i : rank - 2;
+    // Only the filter tells spatial axes from batch axes.
+    if (!attrs[AXES].i && filter->rank == UNKNOWN) {
+        return set_output_of_rank(c, c->in[wanted == CONVOLUTION_INPUT],
+                                  wanted == CONVOLUTION_FILTER ? UNKNOWN : in->rank);
+    }
+    const int axes = attrs[AXES].i ? (int)attrs[AXES].i : filter->rank - 2;
     if (axes < 1 || axes > SPATIAL_AXES) {
         return fail(ERROR_INVALID_SHAPE, "there must be 1 to 3 spatial axes, but the filter has shape %s",
                     SHAPE_TEXT(filter));
