@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._indexed_slices import IndexedSlices
 from tfcompat._typing import DTypeLike, TensorLike
@@ -354,8 +355,10 @@ def complex(real: TensorLike, imag: TensorLike, name: str | None = None) -> Tens
     return ops.Complex(real, imag, name)
 
 
-def _convert_without_rounding(value: TensorLike) -> Tensor:
+def _convert_without_rounding(value: TensorLike) -> Any:
     """Converts Python floats to float64, where they would otherwise be rounded to float32."""
+    if isinstance(value, CompositeTensor):
+        return value
     if isinstance(value, float):
         return convert(value, "float64")
     tensor = convert(value)
