@@ -49,3 +49,41 @@ static void custom_gradient(Scope *s, const Backward *b) {
 DEFINE_OP(CustomGradient, .signature = "inputs: N*any; gradient: object, n: int, n_arguments: int -> outputs: n*",
           .flags = OP_INTERNAL | OP_CALLS_BACK | OP_FORWARDS_INPUTS, .shape = custom_gradient_shape,
           .gradient = custom_gradient, .needs = {NEEDS_IN(0)});
+
+// The results' shapes are known only once the function has returned.
+static bool python_function_shape(Call *c) {
+    const Attr dtypes = c->attrs[2];
+    if (dtypes.ints.count != c->n_out) return fail(ERROR_INVALID_ARGUMENT, "each output needs a dtype");
+    for (int i = 0; i < c->n_out; i++) {
+        const int64_t dtype = dtypes.ints.values[i];
+        if (dtype < 0 || dtype >= DT_COUNT || !dtype_in((DType)dtype, ALL_TYPES))
+            return fail(ERROR_INVALID_DTYPE, "there is no dtype %lld", (long long)dtype);
+        if (c->is_symbolic && !set_output(c, i, (DType)dtype, UNKNOWN, NULL)) return false;
+    }
+    return true;
+}
+
+static bool python_function_kernel(Call *c) {
+    Callback *callback = callback_in(c->attrs);
+    bool ok = callback->call(callback, c->in, c->n_in, c->out, c->n_out);
+    for (int i = 0; ok && i < c->n_out; i++) {
+        Tensor *result = c->out[i];
+        const DType dtype = (DType)c->attrs[2].ints.values[i];
+        if (!result || tensor_is_symbolic(result) || result->dtype != dtype)
+            return fail(ERROR_INVALID_DTYPE, "result %d is not an eager tensor of dtype %s", i, dtype_name(dtype));
+        c->out[i] = tensor_view(result, result->rank, result->dims, 0);  // A tape may know the result already.
+        tensor_release(result);
+        ok = c->out[i] != NULL;
+    }
+    return ok;
+}
+
+#define DEFINE_PYTHON_FUNCTION(Name)                                                                 \
+    DEFINE_OP(Name, .signature = "input: N*any; function: object, n: int, Tout: ints -> output: n*", \
+              .flags = OP_INTERNAL | OP_STATEFUL | OP_CALLS_BACK, .shape = python_function_shape,    \
+              .kernel = python_function_kernel)
+
+// They differ only in the name that a graph shows.
+DEFINE_PYTHON_FUNCTION(EagerPyFunc);
+DEFINE_PYTHON_FUNCTION(PyFunc);
+DEFINE_PYTHON_FUNCTION(PrintV2);

@@ -213,3 +213,15 @@ bool add_mode_switches(PyObject *module);
 bool add_ops(PyObject *module);
 
 extern PyMethodDef convert_functions[], dlpack_functions[], execute_functions[], indexing_functions[];
+
+// tracing.c, trace_cache.c
+
+// Tells the Python side of the graph being traced that an op is about to be added. Returns 1 if it is to run now
+// instead, 0 if not, and -1 on failure.
+int announce_op(const Node *node, PyObject *name);
+
+// Shows it the Python objects of an op's inputs and result, so that it can hand out those very objects later.
+bool note_tensor_objects(PyObject *const *inputs, int count, PyObject *result);
+
+bool add_tracing_functions(PyObject *module);
+bool add_trace_cache(PyObject *module);

@@ -3,7 +3,9 @@
 #include "python/arrays.h"
 
 bool apply_for_python(const Node *node, PyObject *name) {
-    if (!apply(node, 0)) return raise_status();
+    const int runs_now = thread_mode.graph ? announce_op(node, name) : false;
+    if (runs_now < 0) return false;
+    if (!(runs_now ? execute(node, 0) : apply(node, 0))) return raise_status();
     if (!has_op_observers || notify_observer(node, name)) return true;
     for (int i = 0; i < node->n_out; i++) {
         tensor_release(node->out[i]);
@@ -109,6 +111,7 @@ static inline PyObject *call_with_inputs(const OpDef *op, PyObject *const *value
         result = apply_with_outputs(node, name);
     }
     release_inputs(values, in, n_in);
+    if (thread_mode.graph && result && !note_tensor_objects(values, n_in, result)) Py_CLEAR(result);
     return result;
 }
 

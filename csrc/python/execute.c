@@ -11,6 +11,22 @@ static PyObject *set_op_observer(PyObject *module, PyObject *observer) {
     return PyDict_SetItemString(PyThreadState_GetDict(), observer_key, observer) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
+// While tracing, the observer may return tensors to use in the place of the outputs.
+static bool replace_outputs(const Node *node, PyObject *replacements) {
+    TensorList given;
+    bool ok = tensor_list_parse(&given, replacements, false);
+    if (ok && given.count != node->n_out) {
+        ok = raise_error(ERROR_VALUE, "an op callback returned %zd tensors for the %d outputs of %s", given.count,
+                         node->n_out, node->op->name);
+    }
+    for (int i = 0; ok && i < node->n_out; i++) {
+        tensor_release(node->out[i]);
+        node->out[i] = tensor_retain(given.items[i]);
+    }
+    tensor_list_free(&given);
+    return ok;
+}
+
 bool notify_observer(const Node *node, PyObject *name) {
     static _Thread_local bool is_notifying;
     PyObject *observer = PyDict_GetItemString(PyThreadState_GetDict(), observer_key);
@@ -25,8 +41,9 @@ bool notify_observer(const Node *node, PyObject *name) {
     is_notifying = false;
     Py_DECREF(observer);
     Py_DECREF(inputs);
+    const bool ok = result && (result == Py_None || replace_outputs(node, result));
     Py_XDECREF(result);
-    return result != NULL;
+    return ok;
 }
 
 static PyObject *describe_input(const OpDef *op, int i) {

@@ -7,6 +7,10 @@
 PyTypeObject *tensor_type, *shape_type;
 static PyObject *shape_dims_slot;
 
+// The `graph_id` of an eager tensor that Python has held outside any trace. That tells a graph's real captures from the
+// constants that were made while tracing it.
+#define SEEN_OUTSIDE_TRACES UINT64_MAX
+
 // Guarded by the GIL.
 static PyTensor *spare_objects[64];
 static size_t n_spare_objects;
@@ -20,6 +24,7 @@ PyObject *wrap_tensor(Tensor *tensor) {
         tensor_release(tensor);
         return NULL;
     }
+    if (!tensor->graph_id && !thread_mode.graph) tensor->graph_id = SEEN_OUTSIDE_TRACES;
     self->tensor = tensor;
     self->attributes = self->weak_references = NULL;
     return (PyObject *)self;
@@ -127,6 +132,10 @@ static PyObject *get_id(PyObject *self, void *unused) {
     return PyLong_FromUnsignedLongLong(tensor_id(tensor_of(self)));
 }
 
+static PyObject *get_graph_id(PyObject *self, void *unused) {
+    return PyLong_FromUnsignedLongLong(tensor_of(self)->graph_id);
+}
+
 static Py_ssize_t tensor_length(PyObject *self) {
     const Tensor *tensor = tensor_of(self);
     if (tensor->rank > 0 && tensor->dims[0] != UNKNOWN) return tensor->dims[0];
@@ -154,6 +163,7 @@ static PyGetSetDef properties[] = {{"dtype", get_dtype, NULL, "The type of the e
                                    {"_dims", get_dims},
                                    {"_is_symbolic", get_is_symbolic},
                                    {"_id", get_id},
+                                   {"_graph_id", get_graph_id},
                                    {"__dict__", get_attributes},
                                    {NULL}};
 

@@ -18,3 +18,8 @@ class CompositeTensor(ABC):
     @abstractmethod
     def _with_components(self, components: Any) -> CompositeTensor:
         """A value like this one, made of `components`, which have the structure of `_components()`."""
+
+    @property
+    def _type_spec(self) -> Any:
+        """The TypeSpec that it fits. Only a composite that has one can be an argument of a traced function."""
+        raise TypeError(f"{type(self).__name__} has no TypeSpec")

@@ -204,3 +204,41 @@ def instruction_sets() -> Sequence[str]:
     """The builds of the kernels that this CPU can run."""
 
 def active_instruction_set() -> str: ...
+
+class TraceCache:
+    """A callable that runs a graph if `_entries` knows the call, and else calls `_call_uncached(args, kwargs)`."""
+
+    _methods: dict[int, Any]
+    @property
+    def _entries(self) -> dict[int, Any]: ...
+    @property
+    def _instance(self) -> Any: ...
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
+    def __get__(self: _Self, instance: Any, owner: Any = None, /) -> _Self: ...
+
+def call_key(args: tuple[Any, ...], kwargs: dict[str, Any], /) -> tuple[int, bytes] | None:
+    """The hash and the key that a TraceCache knows a call by, if it can."""
+
+def pack_results(template: Any, results: Sequence[Tensor], /) -> Any: ...
+def functions_run_eagerly() -> bool: ...
+def run_functions_eagerly(run_eagerly: bool, /) -> None: ...
+def trace_position() -> int:
+    """How many nodes the graph being traced has."""
+
+def literal_captures(graph_id: int, /) -> list[int]:
+    """The ids of those inner tensors of an active graph that stand for constants made while tracing."""
+
+def narrow_shape(tensor: Tensor, dims: _Dims, /) -> None: ...
+def bind_variable(variable: Variable, handle: Tensor, dtype: DType, dims: _Dims, is_trainable: bool, /) -> object:
+    """Gives a new variable a symbolic handle. The result must live as long as the variable."""
+
+def retire_variable(variable: Variable, /) -> None:
+    """Keeps tapes from watching it."""
+
+def is_stateful(op_name: str, /) -> bool: ...
+def box_object(content: Any, /) -> Tensor:
+    """A string scalar that carries a Python object."""
+
+def unbox_object(box: Tensor, /) -> Any: ...
+def call_cancelable(flag: bytearray, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], /) -> Any:
+    """Calls the function. Graphs that it runs stop once the flag's one byte is 1."""

@@ -77,6 +77,12 @@ class IndexedSlices(CompositeTensor):
     def _with_components(self, components: Any) -> IndexedSlices:
         return IndexedSlices(*components)
 
+    @property
+    def _type_spec(self) -> Any:
+        from tfcompat._tensor_spec import IndexedSlicesSpec
+
+        return IndexedSlicesSpec.from_value(self)
+
     def __tf_tensor__(self, dtype: DTypeLike | None = None, name: str | None = None) -> Tensor:
         if self._dense_shape is None:
             raise ValueError(f"IndexedSlices without a dense_shape cannot become a tensor: {self}")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from _thread import _local
 
+from tfcompat._core import current_graph
+
 
 class _ThreadState(_local):
     def __init__(self) -> None:
@@ -16,7 +18,8 @@ _state = _ThreadState()
 class name_scope:
     """A context that adds `name` and a slash to this thread's prefix, and gives the result to `as`.
 
-    A name that ends in a slash replaces the prefix, and an empty one clears it.
+    A name that ends in a slash replaces the prefix, and an empty one clears it. In a graph, a repeated name gets a
+    number.
     """
 
     __slots__ = ("_name",)
@@ -33,7 +36,12 @@ class name_scope:
 
     def __enter__(self) -> str:
         name, prefixes = self._name, _state.prefixes
-        prefix = name if not name or name[-1] == "/" else f"{prefixes[-1]}{name}/"
+        if not name or name[-1] == "/":
+            prefix = name
+        elif unique_scope := getattr(current_graph(), "_unique_scope", None):
+            prefix = unique_scope(prefixes[-1], name) + "/"
+        else:
+            prefix = f"{prefixes[-1]}{name}/"
         prefixes.append(prefix)
         return prefix
 
@@ -44,3 +52,8 @@ class name_scope:
 def get_current_name_scope() -> str:
     """Returns this thread's prefix without its last slash."""
     return _state.prefixes[-1].rstrip("/")
+
+
+def current_prefix() -> str:
+    """This thread's prefix."""
+    return _state.prefixes[-1]

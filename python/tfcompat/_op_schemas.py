@@ -70,8 +70,8 @@ class Schema:
                 raise self._refuse(f"the attribute {key!r} is required")
         return tuple(map(given.get, self._keys))
 
-    def flat_attributes(self, inputs: Sequence[Tensor], values: Sequence[Any]) -> tuple[Any, ...]:
-        """The inverse of `attribute_values`, with the defaults and what the inputs imply filled in."""
+    def named_attributes(self, inputs: Sequence[Tensor], values: Sequence[Any]) -> dict[str, Any]:
+        """The values by name, with the defaults and what the inputs imply filled in."""
         named = {
             key: attribute.default if value is None else value
             for key, attribute, value in zip(self._keys, self.attributes, values, strict=True)
@@ -82,8 +82,17 @@ class Schema:
             if entry.length_name:
                 count = named[entry.length_name] = len(inputs) - len(self.inputs) + 1
             if entry.type_variable and count and position < len(inputs):
-                named[entry.type_variable] = inputs[position].dtype.as_datatype_enum
+                named[entry.type_variable] = inputs[position].dtype
             position += count
+        return named
+
+    def flat_attributes(self, inputs: Sequence[Tensor], values: Sequence[Any]) -> tuple[Any, ...]:
+        """The inverse of `attribute_values`. The dtypes that the inputs imply are given by their numbers."""
+        named = self.named_attributes(inputs, values)
+        named |= {
+            key: named[key].as_datatype_enum
+            for key in named.keys() & {entry[1] for entry in self.inputs} - {*self._keys}
+        }
         return tuple(item for pair in named.items() for item in pair)
 
 

@@ -7,9 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tfcompat import _pickling
-from tfcompat._core import Tensor, to_dlpack
+from tfcompat._core import Tensor, narrow_shape, to_dlpack
+from tfcompat._graph import Graph, Operation, graph_of
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._typing import ShapeLike
+from tfcompat.errors import ShapeMismatchError
 
 CPU = "/job:localhost/replica:0/task:0/device:CPU:0"
 _DLPACK_CPU = (1, 0)
@@ -90,17 +92,51 @@ add_to_tensor(OperandMembers)
 @add_to_tensor
 class _TensorMembers:
     def set_shape(self: Any, shape: ShapeLike) -> None:
-        """Checks that the tensor fits `shape`."""
+        """Checks that the tensor fits `shape`. A symbolic one takes on what that adds, and is checked when it is run."""
         if not self.shape.is_compatible_with(shape):
-            raise ValueError(f"set_shape: a tensor of shape {self.shape} does not fit shape {TensorShape(shape)}")
+            message = f"set_shape: a tensor of shape {self.shape} does not fit shape {TensorShape(shape)}"
+            raise ShapeMismatchError(None, None, message)
+        if not self.shape.is_subtype_of(TensorShape(shape)):
+            narrow_shape(self, TensorShape(shape)._dims)
+
+    @property
+    def graph(self: Any) -> Graph:
+        """The graph of a symbolic tensor."""
+        graph = graph_of(self)
+        if graph is None:
+            raise AttributeError(
+                "only a symbolic tensor has a graph, an op and a name, and only while its graph exists"
+            )
+        return graph
+
+    @property
+    def op(self: Any) -> Operation:
+        """The operation that makes a symbolic tensor."""
+        return self.graph._operations().producers[self._id][0]
+
+    @property
+    def value_index(self: Any) -> int:
+        """The position of a symbolic tensor among the outputs of its operation."""
+        return self.graph._operations().producers[self._id][1]
+
+    @property
+    def name(self: Any) -> str:
+        """The name of a symbolic tensor: that of its operation, a colon and `value_index`."""
+        return f"{self.op.name}:{self.value_index}"
+
+    def consumers(self: Any) -> list[Operation]:
+        """Returns the operations that read a symbolic tensor, once for each use."""
+        return [op for op in self.graph.get_operations() for each in op.inputs if each._id == self._id]
 
     def __repr__(self: Any) -> str:
-        value = "" if self._is_symbolic else f", numpy={value_text(self, as_repr=True)}"
-        return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}{value}>"
+        if self._is_symbolic:
+            return f"<tf.Tensor '{getattr(self, 'name', '')}' shape={self.shape} dtype={self.dtype.name}>"
+        return f"<tf.Tensor: shape={self.shape}, dtype={self.dtype.name}, numpy={value_text(self, as_repr=True)}>"
 
     def __str__(self: Any) -> str:
         if self._is_symbolic:
-            return repr(self)
+            shape = f", shape={self.shape}" if self.shape else ""
+            return f'Tensor("{getattr(self, "name", "")}"{shape}, dtype={self.dtype.name})'
         return f"tf.Tensor({value_text(self, as_repr=False)}, shape={self.shape}, dtype={self.dtype.name})"
 
     def __format__(self: Any, spec: str) -> str:

@@ -15,7 +15,6 @@ from tfcompat._tensor import OperandMembers, value_text
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._typing import DTypeLike, ShapeLike, TensorLike
 
-
 _serials = itertools.count()
 
 
@@ -67,7 +66,8 @@ class Variable(_core.Variable, OperandMembers):
     `validate_shape` is False. Every update is atomic, whatever `use_locking` says, and returns the variable.
     """
 
-    __slots__ = ("__dict__", "__weakref__", "_name", "_options", "_serial", "_shape")
+    __slots__ = ("__dict__", "__weakref__", "_handle_object", "_name", "_options", "_serial", "_shape")
+    _is_argument = False
 
     def __init__(
         self,
@@ -93,12 +93,39 @@ class Variable(_core.Variable, OperandMembers):
         if trainable is None:
             trainable = synchronization is not VariableSynchronization.ON_READ
         value = convert(initial_value() if callable(initial_value) else initial_value, dtype)
+        if not _core.executing_eagerly():
+            from tfcompat._func_graph import initial_value_of_new_variable
+
+            value = initial_value_of_new_variable(value)
         self._shape = value.shape if shape is None and validate_shape else TensorShape(shape)
         self._options = {"constraint": constraint, "synchronization": synchronization, "aggregation": aggregation}
-        with name_scope(name or "Variable") as scope:
+        with _core.Untraced(), name_scope(name or "Variable") as scope:
             self._name = scope
         self._serial = next(_serials)
         self._initialize(value, self._shape._dims, trainable)
+        with _core.Untraced(), _core.Unrecorded():
+            self._handle_object = super().handle
+
+    @classmethod
+    def _from_symbolic_handle(cls, handle: Tensor, spec: Any) -> Variable:
+        """What a function is traced on in the place of a variable among its arguments."""
+        self = cls.__new__(cls)
+        self._is_argument, self._handle_object = True, handle
+        self._model = _core.bind_variable(self, handle, spec.dtype, spec.shape._dims, spec.trainable)
+        self._shape, self._name, self._serial = spec.shape, "Variable/", next(_serials)
+        synchronization, aggregation = VariableSynchronization.AUTO, VariableAggregation.NONE
+        self._options = {"constraint": None, "synchronization": synchronization, "aggregation": aggregation}
+        return self
+
+    def _imitate(self, other: Variable) -> None:
+        self._name, self._options = other._name, other._options
+        vars(self).update(vars(other) | vars(self))
+
+    @property
+    def handle(self) -> Tensor:
+        """The tensor through which ops reach the variable. Getting it tells tapes and graphs that it is used."""
+        super().handle  # noqa: B018
+        return self._handle_object
 
     @property
     def name(self) -> str:

@@ -1,5 +1,5 @@
-"""Running ops one at a time."""
+"""Running ops, one at a time or as traced functions."""
 
-from tfcompat.python.eager import cancellation, context, execute
+from tfcompat.python.eager import cancellation, context, def_function, execute, function
 
-__all__ = ["cancellation", "context", "execute"]
+__all__ = ["cancellation", "context", "def_function", "execute", "function"]

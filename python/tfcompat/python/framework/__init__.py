@@ -1,5 +1,5 @@
-"""Watching ops as they are made."""
+"""Graphs, and watching ops as they are made."""
 
-from tfcompat.python.framework import op_callbacks
+from tfcompat.python.framework import func_graph, op_callbacks
 
-__all__ = ["op_callbacks"]
+__all__ = ["func_graph", "op_callbacks"]
