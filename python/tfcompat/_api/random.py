@@ -68,7 +68,7 @@ def uniform(
     For floats `maxval` defaults to 1, and the bounds broadcast with `shape`. For int32 and int64 both are scalars.
     """
     if (dtype is float32 or dtype is float64) and type(minval) in _NUMBERS and type(maxval) in _NUMBERS_OR_NONE:
-        if seed is None and _random_seeds.current is None:
+        if seed is None and not _random_seeds.may_be_seeded:
             return ops.ScaledRandomUniform(shape, dtype, minval, maxval, 0, 0, 0, name)
         return ops.ScaledRandomUniform(shape, dtype, minval, maxval, *_seed_attributes(seed), name)
     dtype = as_dtype(dtype)
@@ -101,7 +101,7 @@ def normal(
     """Returns normally distributed numbers. `mean` and `stddev` broadcast with `shape`."""
     if type(mean) not in _NUMBERS or type(stddev) not in _NUMBERS:
         return _rescaled(normal(shape, 0, 1, dtype, seed, name), mean, stddev)
-    if seed is None and _random_seeds.current is None:
+    if seed is None and not _random_seeds.may_be_seeded:
         return ops.ScaledRandomStandardNormal(shape, dtype, mean, stddev, 0, 0, 0, name)
     return ops.ScaledRandomStandardNormal(shape, dtype, mean, stddev, *_seed_attributes(seed), name)
 
@@ -227,7 +227,8 @@ def dropout(
             _seed_attributes(seed)  # Later draws must not depend on the rate.
             return x
         if noise_shape is None:
-            first, second, stream = _seed_attributes(seed)
+            is_seeded = seed is not None or _random_seeds.may_be_seeded
+            first, second, stream = _seed_attributes(seed) if is_seeded else (0, 0, 0)
             return ops.Dropout(x, ops.DropoutGenerator(x, first, second, stream), rate, name)
         scaled = x * (1 / (1 - rate))
     else:

@@ -151,12 +151,6 @@ def _shapes_by_id(declared: Iterable[tuple[Any, Any]]) -> Iterator[tuple[int, tf
             yield id(value), tf.TensorShape(shape)
 
 
-def _keeps(shape: tf.TensorShape, invariant: tf.TensorShape) -> bool:
-    if invariant.rank is None or shape.rank != invariant.rank:
-        return invariant.rank is None
-    return all(kept in (None, size) for kept, size in zip(invariant.as_list(), shape.as_list(), strict=True))
-
-
 class _Passes:
     """One attempt at a `while_loop`. Its variables are the counter, the exit code if any, and the places' leaves."""
 
@@ -209,7 +203,7 @@ class _Passes:
         if error := start.conflict(end, place.label, "before the loop", "after a pass"):
             raise error
         for carried, invariant in zip(end.carried, invariants, strict=True):
-            if not _keeps(shape_of(carried), invariant):
+            if not shape_of(carried).is_subtype_of(invariant):
                 raise ValueError(
                     f"{place.label} has shape {invariant} before the loop, but {shape_of(carried)} after a pass; "
                     "declare shape_invariants with tf.autograph.experimental.set_loop_options to allow that"

@@ -11,7 +11,7 @@ import numpy as np
 
 import tfcompat as tf
 from tfcompat import nest
-from tfcompat.errors import InvalidDataTypeError, InvalidShapeError
+from tfcompat._traced_control import as_condition
 
 UNDEFINED: Any = type("Undefined", (), {})()
 
@@ -145,13 +145,4 @@ def _kind(carried: Any) -> str:
 
 def as_predicate(value: Any) -> tf.Tensor:
     """A condition as a bool scalar."""
-    tensor = tf.convert_to_tensor(value)
-    if tensor.dtype != tf.bool:
-        message = f"a condition in a graph must have dtype bool, not {tensor.dtype.name}"
-        raise InvalidDataTypeError(None, None, message)
-    if tensor.shape.rank == 0:
-        return tensor
-    if tensor.shape.rank and any(size not in (1, None) for size in tensor.shape.as_list()):
-        message = f"a condition must have one element, not shape {tensor.shape}; use reduce_any or reduce_all"
-        raise InvalidShapeError(None, None, message)
-    return tf.reshape(tensor, [])
+    return as_condition("function", value)
