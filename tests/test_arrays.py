@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import tfcompat as tf
+from tfcompat._core import Graph
 
 
 def gradient(function, values):
-    x = tf.constant(values)
+    x = tf.convert_to_tensor(values)
     with tf.GradientTape() as tape:
         tape.watch(x)
         y = function(x)
@@ -61,6 +62,46 @@ def test_huge_ids_raise(last):
     for call in (lambda ids: tf.math.segment_sum([1.0, 2.0], ids), tf.math.bincount):
         with pytest.raises((tf.errors.ResourceExhaustedError, tf.errors.InvalidArgumentError)):
             call(np.array([0, last]))
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: tf.math.segment_mean(x, [0, 0, 2]),
+        lambda x: tf.math.unsorted_segment_max(x, [1, -1, 1], 2),
+        lambda x: tf.math.top_k(x, 2).values,
+        lambda x: tf.linalg.diag(x, k=1),
+        lambda x: tf.linalg.set_diag(x, tf.linalg.diag_part(x, k=(0, 1)) * 2, k=(-1, 0)),
+        lambda x: tf.linalg.band_part(x, 0, 1),
+        lambda x: tf.linalg.cross(x, x * x),
+        lambda x: tf.tensordot(x, x, [0, 1]),
+    ],
+)
+def test_batches_agree_with_single_calls(function):
+    batch = tf.constant(np.random.default_rng(0).random((4, 3, 3)))
+
+    def with_gradient(x):
+        return function(x), gradient(function, x)
+
+    with Graph() as graph:
+        graph.set_outputs(with_gradient(graph.add_input(tf.float64, (3, 3))))
+    for got, want in zip(
+        graph.vectorize([batch], tf.constant(4, tf.int64)), zip(*map(with_gradient, batch), strict=True), strict=True
+    ):
+        np.testing.assert_allclose(got, want, atol=1e-12)
+
+
+@pytest.mark.parametrize("dims", [(5_000,), (None,)])
+def test_passed_bytes_outlive_a_graph_run(dims):
+    with Graph() as graph:
+        doubled = graph.add_input(tf.float32, dims) * 2
+        graph.set_outputs([tf.bitcast(doubled, tf.uint8), tf.debugging.check_numerics(doubled + 1, "x") * 3])
+    as_bytes, checked = graph.run([tf.ones([5_000])])
+    graph.run([tf.zeros([5_000])])
+    assert (as_bytes.numpy().view(np.float32) == 2).all()
+    assert (checked.numpy() == 9).all()
+    with pytest.raises(tf.errors.InvalidArgumentError, match="NaN"):
+        graph.run([tf.fill([5_000], np.nan)])
 
 
 def test_dtype_of():
