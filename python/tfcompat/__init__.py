@@ -36,6 +36,7 @@ from tfcompat._api.creation import (
     zeros_like,
 )
 from tfcompat._api.custom_gradients import custom_gradient, recompute_grad
+from tfcompat._api.effects import Assert, control_dependencies, group, no_op, print
 from tfcompat._api.elementwise import (
     abs,
     acos,
@@ -85,6 +86,8 @@ from tfcompat._api.elementwise import (
     truncatediv,
     truncatemod,
 )
+from tfcompat._api.functions import function, init_scope, inside_function, is_symbolic_tensor
+from tfcompat._api.graph_gradients import AggregationMethod, gradients, hessians
 from tfcompat._api.indexing import (
     boolean_mask,
     gather,
@@ -98,6 +101,7 @@ from tfcompat._api.indexing import (
     where,
 )
 from tfcompat._api.linalg import matmul
+from tfcompat._api.mapping import foldl, foldr, map_fn, scan, vectorized_map
 from tfcompat._api.movement import (
     batch_to_space,
     broadcast_to,
@@ -119,6 +123,7 @@ from tfcompat._api.movement import (
 )
 from tfcompat._api.passing import bitcast
 from tfcompat._api.products import tensordot
+from tfcompat._api.python_functions import numpy_function, py_function
 from tfcompat._api.ranking import unique, unique_with_counts
 from tfcompat._api.reductions import (
     argmax,
@@ -161,12 +166,14 @@ from tfcompat._dtypes import (
     uint64,
     variant,
 )
+from tfcompat._graph import Graph, Operation
 from tfcompat._indexed_slices import IndexedSlices
 from tfcompat._module import Module
 from tfcompat._name_scope import get_current_name_scope, name_scope
 from tfcompat._tape import GradientTape, UnconnectedGradients
 from tfcompat._tensor_array import TensorArray
 from tfcompat._tensor_shape import TensorShape
+from tfcompat._tensor_spec import IndexedSlicesSpec, TensorArraySpec, TensorSpec, TypeSpec, type_spec_from_value
 from tfcompat._variables import Variable, VariableAggregation, VariableSynchronization
 
 __version__ = "0.1.0"
