@@ -51,6 +51,8 @@ def test_required_dtype(value, dtype):
     if dtype == "string" and isinstance(value, np.ndarray):
         with pytest.raises((TypeError, ValueError)):
             tf.constant(value, dtype)
+    elif value is True and dtype in ("uint8", "complex64"):  # TensorFlow takes a bool for the other numbers only.
+        assert tf.constant(value, dtype) == 1
     else:
         assert_same_outcome(lambda library: library.constant(value, dtype))
 
@@ -111,7 +113,12 @@ def test_ways_out():
     own[:] = np.array(tensor)[:] = 0
     assert memoryview(tensor).tolist() == [[1.0, 2.0]]
     assert type(tf.constant(1).numpy()) is np.int32
-    assert (int(tf.constant(2.7)), float(tf.constant(2)), complex(tf.constant(1j)), "abc"[tf.constant(1)]) == (2, 2, 1j, "b")
+    assert (int(tf.constant(2.7)), float(tf.constant(2)), complex(tf.constant(1j)), "abc"[tf.constant(1)]) == (
+        2,
+        2,
+        1j,
+        "b",
+    )
 
 
 @pytest.mark.parametrize("value", [1.0, "a", ["a"], [1, 2], [[1.0, 2.0], [3.0, 4.0]], True, []], ids=repr)
@@ -137,7 +144,9 @@ def test_the_stored_form_does_not_change():
     assert pickle.loads(stored).numpy().tolist() == [1, -1]
 
 
-@given(hnp.arrays(hnp.integer_dtypes(endianness="=") | hnp.floating_dtypes(endianness="="), hnp.array_shapes(min_dims=0)))
+@given(
+    hnp.arrays(hnp.integer_dtypes(endianness="=") | hnp.floating_dtypes(endianness="="), hnp.array_shapes(min_dims=0))
+)
 def test_dlpack_round_trip(array):
     tensor = tf.experimental.dlpack.from_dlpack(array.T)
     np.testing.assert_array_equal(np.from_dlpack(tensor), array.T, strict=True)
@@ -166,6 +175,11 @@ def test_python_protocols():
     assert [row.numpy().tolist() for row in matrix] == [[1, 2], [3, 4]]
     assert len(matrix) == 2 and 3 in matrix[1] and bool(matrix[:1, :1]) and not tf.constant([])
     assert {matrix.ref(): 1}[matrix.ref()] == 1 and matrix.ref().deref() is matrix
-    for error, action in [(TypeError, hash), (ValueError, bool), (TypeError, float), (TypeError, lambda t: len(t[0, 0]))]:
+    for error, action in [
+        (TypeError, hash),
+        (ValueError, bool),
+        (TypeError, float),
+        (TypeError, lambda t: len(t[0, 0])),
+    ]:
         with pytest.raises(error):
             action(matrix)

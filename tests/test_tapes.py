@@ -29,7 +29,7 @@ def structures(tf):
         y = x * v
         z = tf.sin(y)
     sources = {"a": (x, v), "b": [y, unused, x]}
-    weights = [np.ones((2, 3)) * 2, None]
+    weights = [x * 2, x + 1]
     return [tape.gradient([z, y], sources, weights, how) for how in ("none", "zero")], tape.gradient(v, v)
 
 
@@ -229,7 +229,7 @@ def too_few_custom_gradients(tf):
         lambda tf: [tape.jacobian(y, x) for tape, y, x in [recorded(tf)] * 2],
         lambda tf: [tape.gradient(None, x) for tape, _, x in [recorded(tf)]],
         lambda tf: [tape.gradient(y, x, unconnected_gradients="nothing") for tape, y, x in [recorded(tf)]],
-        lambda tf: [tape.batch_jacobian(y, x) for tape, y, x in [recorded(tf)]],
+        lambda tf: recorded(tf)[0].batch_jacobian(tf.ones([2, 2]), tf.ones([3, 2])),
         lambda tf: recorded(tf)[0].watch(np.ones(2)),
         lambda tf: recorded(tf)[0].reset(),
         lambda tf: tf.GradientTape().stop_recording().__enter__(),

@@ -74,8 +74,7 @@ static void check_gradient(Scope *s, const Backward *b) {
     give(s, b, 0, CALL_WITH(s, CheckNumerics, ATTRS({.text = message}), b->grad[0]));
 }
 
-// Stateful, so that a graph checks even a value that it does not use.
-DEFINE_OP(CheckNumerics, .signature = "tensor: T=float; message: string -> output", .flags = OP_STATEFUL,
+DEFINE_OP(CheckNumerics, .signature = "tensor: T=float; message: string -> output", .flags = OP_CHECKS,
           .shape = check_shape, .kernel = check_kernel, .gradient = check_gradient, .batch = batch_over_leading_axes);
 
 static bool prevent_shape(Call *c) { return set_output_view(c, c->in[0]->rank, c->in[0]->dims, 0); }

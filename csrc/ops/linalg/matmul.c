@@ -144,8 +144,18 @@ static bool product_batch(Scope *s, const Batch *b) {
     return true;
 }
 
-#define PRODUCT_RULES \
-    .kernel = product_kernel, .gradient = product_gradient, .needs = {NEEDS_IN(1), NEEDS_IN(0)}, .batch = product_batch
+// Each block reads all of b, so b must stay in the cache, and there must be blocks enough for the threads.
+static bool product_split(const Call *c, Split *split) {
+    enum { BLOCK_ROWS = 96, MIN_BLOCKS = 8, MAX_SHARED_BYTES = 256 << 10 };
+    const Tensor *a = c->in[0], *b = c->in[1];
+    *split = (Split){.axes = a->rank - 1, .inputs = 1, .min_rows = BLOCK_ROWS};
+    return orientation_of(c->op, c->attrs, 0) == AS_STORED && b->rank == 2 && a->count > 0 &&
+           tensor_bytes(b) <= MAX_SHARED_BYTES && dims_product(a->dims, 0, split->axes) >= MIN_BLOCKS * BLOCK_ROWS;
+}
+
+#define PRODUCT_RULES                                                                            \
+    .kernel = product_kernel, .gradient = product_gradient, .needs = {NEEDS_IN(1), NEEDS_IN(0)}, \
+    .batch = product_batch, .split = product_split
 
 // grad_a and the like are hints about precision for other devices.
 DEFINE_OP(MatMul,

@@ -39,10 +39,31 @@ static bool reduction_kernel(Call *c) {
     return reduce(&PLAN(c, ReductionPlan)->reduction, c->out[0]->data, c->in[0]->data);
 }
 
+// The reduction that joins this one's results for parts of the input without losing precision, or NULL.
+static const OpDef *joiner_of(const Call *c) {
+    const ReductionKind kind = kind_of(c->op);
+    const DType dtype = c->in[0]->dtype;
+    if (kind == REDUCE_MAX || kind == REDUCE_MIN) return c->op;
+    const bool is_sum = kind == REDUCE_SUM || (kind == REDUCE_MEAN && dtype_in(dtype, FLOAT_TYPES));
+    return is_sum && !dtype_in(dtype, HALF_TYPES) ? OP(Sum) : NULL;
+}
+
+static bool reduction_split(const Call *c, Split *split) {
+    const Tensor *x = c->in[0];
+    const uint64_t axes = PLAN(c, ReductionPlan)->axes.bits;
+    const bool is_leading = axes & 1;
+    *split = (Split){.inputs = 1, .takes_shape = c->op == OP(SumToShape)};
+    while (split->axes < x->rank && (axes >> split->axes & 1) == is_leading) split->axes++;
+    if (!is_leading) return !split->takes_shape || x->rank == c->out[0]->rank;
+    split->combine = joiner_of(c);
+    split->is_average = kind_of(c->op) == REDUCE_MEAN;
+    return split->combine != NULL;
+}
+
 #define DEFINE_REDUCTION(Name, kind, dtypes, ...)                                                                 \
     DEFINE_OP(Name, .signature = "input: " dtypes ", axis?: Tidx=index; keep_dims: bool=false -> output",         \
               .family = KIND(kind), .shape = reduction_shape, .plan = reduction_plan, .kernel = reduction_kernel, \
-              .batch = batch_reduction, __VA_ARGS__)
+              .batch = batch_reduction, .split = reduction_split, __VA_ARGS__)
 
 // Makes a tensor of the output's shape broadcast against the input.
 static Tensor *unreduce(Scope *s, const Backward *b, Tensor *reduced) {
@@ -170,7 +191,7 @@ static void norm_gradient(Scope *s, const Backward *b) {
 DEFINE_OP(Norm, .signature = "input: T=number, axis?: Tidx=index; keep_dims: bool=false, ord: float=2 -> output",
           .flags = OP_INTERNAL, .family = KIND(REDUCE_NORM), .shape = norm_shape, .plan = reduction_plan,
           .kernel = norm_kernel, .gradient = norm_gradient, .needs = {NEEDS_IN(0) | NEEDS_OUT(0)},
-          .batch = batch_reduction);
+          .batch = batch_reduction, .split = reduction_split);
 
 static bool sum_to_shape_shape(Call *c) {
     const Tensor *x = c->in[0];
@@ -212,4 +233,4 @@ static bool sum_to_shape_batch(Scope *s, const Batch *b) {
 // Undoes a broadcast from `shape`.
 DEFINE_OP(SumToShape, .signature = "input: T=number, shape: Tshape=index -> output", .flags = OP_INTERNAL,
           .family = KIND(REDUCE_SUM), .shape = sum_to_shape_shape, .plan = reduction_plan, .kernel = reduction_kernel,
-          .gradient = sum_to_shape_gradient, .batch = sum_to_shape_batch);
+          .gradient = sum_to_shape_gradient, .batch = sum_to_shape_batch, .split = reduction_split);

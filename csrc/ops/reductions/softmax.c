@@ -34,6 +34,16 @@ static bool softmax_batch(Scope *s, const Batch *b) {
     return unbatched_rank(b, LOGITS) >= 1 && batch_over_leading_axes(s, b);
 }
 
+// Rows are split as far as the axis. Labels go with the logits, unless they are broadcast.
+static bool lanes_split(const Call *c, Split *split) {
+    const Tensor *x = c->in[LOGITS];
+    const bool has_labels = c->n_out == 2;
+    if (x->count == 0) return false;
+    *split = (Split){.inputs = has_labels ? 3 : 1};
+    for (int64_t rest = PLAN(c, Lanes)->outer; rest > 1; split->axes++) rest /= x->dims[split->axes];
+    return c->op != OP(SoftmaxCrossEntropyWithLogits) || same_shape(x, c->in[LABELS]);
+}
+
 // The gradient for the logits, given that for their softmax `p`.
 static Tensor *through_softmax(Scope *s, Tensor *grad, Tensor *p, Tensor *axis) {
     return mul(s, sub(s, grad, sum_over(s, mul(s, grad, p), axis, true)), p);
@@ -50,11 +60,11 @@ static void log_softmax_gradient(Scope *s, const Backward *b) {
 
 DEFINE_OP(Softmax, .signature = "logits: T=float, axis?: Tidx=index -> softmax",
           .family = &(const SoftmaxKind){SOFTMAX}, .shape = softmax_shape, .kernel = softmax_kernel,
-          .gradient = softmax_gradient, .needs = {NEEDS_OUT(0)}, .batch = softmax_batch);
+          .gradient = softmax_gradient, .needs = {NEEDS_OUT(0)}, .batch = softmax_batch, .split = lanes_split);
 
 DEFINE_OP(LogSoftmax, .signature = "logits: T=float, axis?: Tidx=index -> logsoftmax",
           .family = &(const SoftmaxKind){LOG_SOFTMAX}, .shape = softmax_shape, .kernel = softmax_kernel,
-          .gradient = log_softmax_gradient, .needs = {NEEDS_OUT(0)}, .batch = softmax_batch);
+          .gradient = log_softmax_gradient, .needs = {NEEDS_OUT(0)}, .batch = softmax_batch, .split = lanes_split);
 
 static bool run_cross_entropy(Call *c, SoftmaxKind kind, const void *labels) {
     const Tensor *x = c->in[LOGITS];
@@ -140,7 +150,8 @@ static bool dense_batch(Scope *s, const Batch *b) {
 DEFINE_OP(SoftmaxCrossEntropyWithLogits,
           .signature = "features: T=float, labels: Tlabels=real|bool, axis?: Tidx=index -> loss, backprop",
           .shape = dense_shape, .kernel = dense_kernel, .gradient = dense_gradient,
-          .needs = {NEEDS_IN(LOGITS) | NEEDS_IN(LABELS) | NEEDS_OUT(BACKPROP), NEEDS_IN(LOGITS)}, .batch = dense_batch);
+          .needs = {NEEDS_IN(LOGITS) | NEEDS_IN(LABELS) | NEEDS_OUT(BACKPROP), NEEDS_IN(LOGITS)}, .batch = dense_batch,
+          .split = lanes_split);
 
 static bool sparse_shape(Call *c) {
     const Tensor *x = c->in[LOGITS], *labels = c->in[LABELS];
@@ -173,4 +184,4 @@ static bool sparse_batch(Scope *s, const Batch *b) {
 DEFINE_OP(SparseSoftmaxCrossEntropyWithLogits,
           .signature = "features: T=float, labels: Tlabels=index -> loss, backprop", .shape = sparse_shape,
           .kernel = sparse_kernel, .gradient = sparse_gradient, .needs = {NEEDS_IN(LOGITS) | NEEDS_OUT(BACKPROP)},
-          .batch = sparse_batch);
+          .batch = sparse_batch, .split = lanes_split);
