@@ -48,7 +48,7 @@ static void run_row_by_row(Scope *s, const Batch *b, const Node *original) {
     Tensor *rows = CALL(s, Range, zero, b->size, int_scalar(s, 1));
     for (int i = 0; lists && i < b->n_out; i++) {
         const Tensor *like = original->out[i];
-        b->out[i] = scope_call(s, find_op("ListGather"), ATTRS({.i = like->dtype}, {.ints = {like->dims, like->rank}}),
+        b->out[i] = scope_call(s, OP(ListGather), ATTRS({.i = like->dtype}, {.ints = {like->dims, like->rank}}),
                                INPUTS(lists[i + 1], rows));
     }
 }

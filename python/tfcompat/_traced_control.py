@@ -1,4 +1,4 @@
-"""Branches and loops as nodes of a graph: structures are taken apart, and Python functions traced into nested graphs."""
+"""Branches and loops as nodes of a graph: structures are taken apart, and functions traced into nested graphs."""
 
 from __future__ import annotations
 
@@ -170,8 +170,8 @@ class _Loop:
             for position, (tensor, shape) in enumerate(zip(nexts, self.shapes, strict=True)):
                 if not tensor.shape.is_subtype_of(shape):
                     message = (
-                        f"while_loop: loop variable {position} has shape {shape} before a pass and {tensor.shape} after "
-                        "it; use shape_invariants to let it vary"
+                        f"while_loop: loop variable {position} has shape {shape} before a pass and {tensor.shape} "
+                        "after it; use shape_invariants to let it vary"
                     )
                     raise ShapeMismatchError(None, None, message)
             graph.set_outputs([*condition.inline(nexts), *nexts])

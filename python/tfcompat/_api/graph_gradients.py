@@ -67,7 +67,7 @@ def gradients(
 def hessians(
     ys: Any, xs: Any, gate_gradients: bool = False, aggregation_method: int | None = None, name: str = "hessians"
 ) -> list[Tensor]:
-    """Returns the second derivatives of the sum of `ys`, of shape `x.shape + x.shape` for each x. Only while tracing."""
+    """Returns a Hessian of the sum of `ys` for each x, of shape `x.shape + x.shape`. Only while tracing."""
     graph, sources = _graph("hessians", aggregation_method), _operands(xs)
 
     def hessian(source: Any, gradient: Any) -> Tensor:

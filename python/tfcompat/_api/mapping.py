@@ -93,6 +93,12 @@ def _dtype_and_shape(signature: Any) -> tuple[DType, TensorShape]:
     return as_dtype(signature), TensorShape(None)
 
 
+def _converted(fn: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    from tfcompat._autograph import converted
+
+    return converted(fn)
+
+
 def map_fn(
     fn: Callable[[Any], Any],
     elems: Any,
@@ -110,6 +116,7 @@ def map_fn(
     holds dtypes or TensorSpecs.
     """
     rows = _Rows("map_fn", fn, elems)
+    fn = fn if executing_eagerly() else _converted(fn)
     signature = dtype if fn_output_signature is None else fn_output_signature
     if signature is None:
         signature = nest.pack_sequence_as(elems, [tensor.dtype for tensor in rows.tensors])
@@ -134,7 +141,7 @@ def scan(
     reverse: bool = False,
     name: str | None = None,
 ) -> Any:
-    """Returns every value of `total = fn(total, row)`, stacked. Without `initializer`, the first row is the first total."""
+    """Returns every value of `total = fn(total, row)`, stacked. The first total is `initializer`, or a row."""
     rows = _Rows("scan", fn, elems)
     first, used = rows.start(initializer, reverse)
 
@@ -214,7 +221,7 @@ def vectorized_map(fn: Callable[[Any], Any], elems: Any, fallback_to_while_loop:
         tensors = [_with_batch_size(tensor, size) for tensor in tensors]
     with _traced_control.nested_graph("vectorized_map") as graph:
         row = [graph._add_placeholder(tensor.dtype, tensor.shape[1:]._dims, None) for tensor in tensors]
-        result = fn(nest.pack_sequence_as(elems, row))
+        result = _converted(fn)(nest.pack_sequence_as(elems, row))
         leaves = [None if leaf is None else _traced_control.as_carried(leaf) for leaf in nest.flatten(result)]
         graph.set_outputs([None if leaf is None else convert(leaf) for leaf in leaves])
     return nest.pack_sequence_as(result, graph.vectorize(tensors, size))
