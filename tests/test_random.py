@@ -106,3 +106,47 @@ def test_instruction_sets_and_threads_change_nothing():
     first, *others = (_run(program, TFCOMPAT_ISA=isa) for isa in _core.instruction_sets())
     assert first[:5] == first[5:]
     assert all(other == first for other in others)
+
+
+@pytest.mark.parametrize("op_seed", [None, 2])
+@pytest.mark.parametrize("seed_inside", [None, 5])
+def test_traced_sequences(op_seed, seed_inside):
+    def draws(tf):
+        def both():
+            if seed_inside:
+                tf.random.set_seed(seed_inside)
+            dropped = tf.nn.dropout(tf.ones([16]), 0.5, seed=op_seed)
+            return tf.random.uniform([3], seed=op_seed), tf.random.uniform([3], seed=op_seed), dropped
+
+        tf.random.set_seed(1)
+        first, second = tf.function(both), tf.function(lambda: both())
+        results = [first(), first(), second(), tf.random.uniform([2], seed=op_seed)]
+        tf.random.set_seed(7)
+        return results, first()
+
+    assert_agrees(draws)
+
+
+@pytest.mark.parametrize("seed", [None, 3])
+def test_no_draw_in_a_graph_repeats(seed):
+    tf.random.set_seed(seed)
+
+    @tf.function
+    def draws():
+        inner = tf.map_fn(lambda _: tf.random.uniform([2]), tf.zeros([3]))
+        return tf.concat([[tf.random.uniform([2]), tf.random.uniform([2])], inner], 0)
+
+    assert len(np.unique([draws(), draws()])) == 20
+
+
+def test_the_gradient_of_traced_dropout_has_its_mask():
+    @tf.function
+    def both(x):
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = tf.nn.dropout(x, 0.5)
+        return y, tape.gradient(y, x)
+
+    y, gradient = both(tf.ones([99]))
+    assert 0 < np.count_nonzero(y) < 99
+    np.testing.assert_array_equal(y, gradient)

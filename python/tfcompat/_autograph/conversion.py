@@ -137,9 +137,19 @@ def converted(function: Any) -> Callable[..., Any]:
     return function if inner is method else MethodType(inner, function)
 
 
+def _call_converting(mapper: Any, fn: Any, *args: Any, **kwargs: Any) -> Any:
+    return mapper(converted(fn), *args, **kwargs)
+
+
+# The functions that convert the one that they are given, as in TensorFlow, join the builtins' overloads.
+_OVERLOADS = overloads.IN_CALLS | {
+    id(mapper): functools.partial(_call_converting, mapper) for mapper in (tf.map_fn, tf.scan, tf.foldl, tf.foldr)
+}
+
+
 def _callee(function: Any) -> Any:
     """What to call in place of `function`. A function defined while tracing may be called after that has ended."""
-    overload = overloads.IN_CALLS.get(id(function))
+    overload = _OVERLOADS.get(id(function))
     return overload or (function if tf.executing_eagerly() else converted(function))
 
 

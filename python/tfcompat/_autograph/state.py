@@ -11,12 +11,12 @@ import numpy as np
 
 import tfcompat as tf
 from tfcompat import nest
-from tfcompat._traced_control import as_condition
+from tfcompat._traced_control import as_carried, as_condition
 
 UNDEFINED: Any = type("Undefined", (), {})()
 
 _OPERANDS = (tf.Tensor, tf.Variable)
-_CONVERTIBLE = (*_OPERANDS, int, float, complex, str, bytes, np.ndarray, np.generic)
+_CARRIED = (*_OPERANDS, tf.TensorArray, tf.Operation, int, float, complex, str, bytes, np.ndarray, np.generic)
 
 
 def is_staged(value: Any) -> bool:
@@ -65,12 +65,6 @@ class Item(Place):
     read, write, delete = operator.getitem, operator.setitem, operator.delitem
 
 
-def _as_carried(leaf: Any) -> Any:
-    if isinstance(leaf, _CONVERTIBLE):
-        return tf.convert_to_tensor(leaf)
-    return leaf if isinstance(leaf, tf.TensorArray) else None
-
-
 def _zeros_like(carried: Any) -> Any:
     if isinstance(carried, tf.TensorArray):
         return tf.TensorArray(carried.dtype, 0, carried.dynamic_size, element_shape=carried.element_shape)
@@ -87,7 +81,7 @@ class Snapshot:
     def __init__(self, value: Any) -> None:
         self.value = value
         self.leaves = nest.flatten(value, expand_composites=True)
-        self._slots = [_as_carried(leaf) for leaf in self.leaves]
+        self._slots = [as_carried(leaf) if isinstance(leaf, _CARRIED) else None for leaf in self.leaves]
         self.carried = [slot for slot in self._slots if slot is not None]
 
     def zeros(self) -> list[Any]:
@@ -131,7 +125,7 @@ class Snapshot:
             return ValueError(f"{label} was resized in place between being seen {here} and {there}")
         for a, b, slot, other_slot in zip(self.leaves, other.leaves, self._slots, other._slots, strict=True):
             if slot is None or other_slot is None or _kind(slot) != _kind(other_slot):
-                if a is b:
+                if a is b or (type(a) is type(b) is tf.TensorShape and a == b):
                     continue
                 kinds = [repr(leaf) if each is None else _kind(each) for leaf, each in ((a, slot), (b, other_slot))]
                 error_type = ValueError if a is None or b is None else TypeError
