@@ -94,6 +94,9 @@ def _dtype_and_shape(signature: Any) -> tuple[DType, TensorShape]:
 
 
 def _converted(fn: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """While tracing, `fn` with its Python control flow on tensors staged."""
+    if executing_eagerly():
+        return fn
     from tfcompat._autograph import converted
 
     return converted(fn)
@@ -116,7 +119,7 @@ def map_fn(
     holds dtypes or TensorSpecs.
     """
     rows = _Rows("map_fn", fn, elems)
-    fn = fn if executing_eagerly() else _converted(fn)
+    fn = _converted(fn)
     signature = dtype if fn_output_signature is None else fn_output_signature
     if signature is None:
         signature = nest.pack_sequence_as(elems, [tensor.dtype for tensor in rows.tensors])
@@ -215,13 +218,13 @@ def vectorized_map(fn: Callable[[Any], Any], elems: Any, fallback_to_while_loop:
 
     A tensor with one row is repeated. Ops that cannot take a whole batch always run in a loop, without a warning.
     """
-    tensors = _with_rows("vectorized_map", elems)
+    fn, tensors = _converted(fn), _with_rows("vectorized_map", elems)
     size = _batch_size(tensors)
     if len(tensors) > 1:
         tensors = [_with_batch_size(tensor, size) for tensor in tensors]
     with _traced_control.nested_graph("vectorized_map") as graph:
         row = [graph._add_placeholder(tensor.dtype, tensor.shape[1:]._dims, None) for tensor in tensors]
-        result = _converted(fn)(nest.pack_sequence_as(elems, row))
+        result = fn(nest.pack_sequence_as(elems, row))
         leaves = [None if leaf is None else _traced_control.as_carried(leaf) for leaf in nest.flatten(result)]
         graph.set_outputs([None if leaf is None else convert(leaf) for leaf in leaves])
     return nest.pack_sequence_as(result, graph.vectorize(tensors, size))
