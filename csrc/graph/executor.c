@@ -99,7 +99,8 @@ static bool abandon_run(Frame *frame) {
 static inline bool allocate_outputs(Frame *frame, const Instruction *step) {
     Tensor **values = frame->values;
     int i = 0;
-    if (step->recycled != ABSENT && tensor_is_exclusive(values[step->recycled])) {
+    // A loop variable may be gone already, as the output of its last reader.
+    if (step->recycled != ABSENT && values[step->recycled] && tensor_is_exclusive(values[step->recycled])) {
         values[step->out[i++]] = values[step->recycled];
         values[step->recycled] = NULL;
         atomic_store_explicit(&values[step->out[0]]->id, 0, memory_order_relaxed);
