@@ -37,7 +37,7 @@ def resident_mebibytes_after(losses, steps):
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-@pytest.mark.parametrize("name", ["digits", "train_mlp"])
+@pytest.mark.parametrize("name", ["digits", "train_mlp", "newton"])
 def test_reports_a_good_accuracy(name, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", [name])
     load(name).main()
@@ -52,6 +52,16 @@ def test_digits_predictions_are_tensorflows(classifier):
         return getattr(example, classifier)(*example.load_split()[:3])
 
     np.testing.assert_array_equal(predictions("tfcompat"), predictions("tensorflow"), strict=True)
+
+
+def test_newton_finds_tensorflows_weights_in_as_many_steps():
+    def fitted(library):
+        example = load("newton", library)
+        return example.fit(*example.load_split()[:2])
+
+    (weights, steps), (expected, expected_steps) = fitted("tfcompat"), fitted("tensorflow")
+    np.testing.assert_allclose(weights, expected, rtol=1e-9)
+    assert int(steps) == int(expected_steps) < 15
 
 
 def test_training_losses_follow_tensorflows():

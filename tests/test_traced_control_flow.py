@@ -14,7 +14,6 @@ import tensorflow
 import tfcompat
 from agreement import assert_agrees_when_traced, cases
 
-
 VARIABLES = {tf.__name__: tf.Variable(0.0) for tf in (tfcompat, tensorflow)}
 
 
