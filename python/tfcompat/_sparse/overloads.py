@@ -1,0 +1,1 @@
+"""What dense functions do with sparse tensors and IndexedSlices."""
