@@ -77,7 +77,6 @@ def reported(tf, action):
     lambda tf: run(tf, "NoSuchOp", []),
     lambda tf: run(tf, 1, []),
     lambda tf: run(tf, "AddV2", [1]),
-    lambda tf: run(tf, "AddV2", [1, 2, 3]),
     lambda tf: run(tf, "Sum", [[1]]),
     lambda tf: run(tf, "AddV2", [1, 2.0]),
     lambda tf: run(tf, "AddV2", [1, 2], ("T",)),

@@ -2,11 +2,13 @@
 // running any Python.
 //
 // A call's key spells out its containers and Python values, and the dtype and shape of each leaf: a tensor, an array or
-// a variable. `_trace_cache.py` stores, under the key's hash, a tuple of
+// a variable. Any other object is known by its address. `_trace_cache.py` decides whether that is enough, and then
+// stores, under the key's hash, a tuple of
 //   the key, as bytes;
 //   the graph;
 //   the source of each of its arguments: a tensor, or a leaf's position followed by 8 bits for the dtype that it gets;
-//   the results: their structure with positions for tensors, or a function that packs a list of them.
+//   the results: their structure with positions for tensors, or a function that packs a list of them;
+//   and what keeps the addresses in the key valid.
 #include "core/graph.h"
 #include "ops/variables.h"
 #include "python/arrays.h"
@@ -16,7 +18,7 @@
 // Larger calls go to Python.
 enum { MAX_WORDS = 4096, MAX_LEAVES = 1024, MAX_DEPTH = 16, DTYPE_BITS = 8 };
 
-enum { KEY_TENSOR, KEY_VARIABLE, KEY_SINGLETON, KEY_INT, KEY_FLOAT, KEY_STR, KEY_BYTES, KEY_LIST, KEY_TUPLE, KEY_DICT };
+enum { KEY_TENSOR, KEY_VARIABLE, KEY_ADDRESS, KEY_INT, KEY_FLOAT, KEY_STR, KEY_BYTES, KEY_SEQUENCE, KEY_DICT };
 
 typedef struct Key {
     size_t n_words;
@@ -44,6 +46,10 @@ static inline bool add_word(Key *key, uint64_t word) {
 }
 
 static inline bool add_tag(Key *key, unsigned tag, uint64_t detail) { return add_word(key, detail << 4 | tag); }
+
+static inline bool add_address(Key *key, void *object) {
+    return add_tag(key, KEY_ADDRESS, 0) && add_word(key, (uintptr_t)object);
+}
 
 static inline bool add_leaf(Key *key, PyObject *leaf, unsigned tag, DType dtype, int rank, const int64_t *dims) {
     if (key->n_leaves == MAX_LEAVES || dtype == DT_INVALID) return false;
@@ -96,7 +102,7 @@ static bool add_python_value(Key *key, PyObject *value) {
     if (Py_IS_TYPE(value, Py_TYPE(dtype_objects[DT_FLOAT32]))) {
         for (int i = 0; i < DT_COUNT; i++) is_singleton |= value == dtype_objects[i];
     }
-    return is_singleton && add_tag(key, KEY_SINGLETON, 0) && add_word(key, (uintptr_t)value);
+    return is_singleton && add_address(key, value);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep.
@@ -106,9 +112,10 @@ static bool add_value(Key *key, PyObject *value, int depth) {
         return !tensor_is_symbolic(tensor) &&
                add_leaf(key, value, KEY_TENSOR, tensor->dtype, tensor->rank, tensor->dims);
     }
-    if (PyTuple_CheckExact(value) || PyList_CheckExact(value)) {
+    if (PyTuple_Check(value) || PyList_CheckExact(value)) {
         const Py_ssize_t count = PySequence_Fast_GET_SIZE(value);
-        bool ok = depth < MAX_DEPTH && add_tag(key, PyList_CheckExact(value) ? KEY_LIST : KEY_TUPLE, (uint64_t)count);
+        bool ok = depth < MAX_DEPTH && add_tag(key, KEY_SEQUENCE, (uint64_t)count) &&
+                  add_word(key, (uintptr_t)Py_TYPE(value));
         for (Py_ssize_t i = 0; ok && i < count; i++) ok = add_value(key, PySequence_Fast_GET_ITEM(value, i), depth + 1);
         return ok;
     }
@@ -125,9 +132,12 @@ static bool add_value(Key *key, PyObject *value, int depth) {
         const DType dtype = dtype_of_descr(PyArray_DESCR(array));
         return add_leaf(key, value, KEY_TENSOR, dtype, PyArray_NDIM(array), PyArray_DIMS(array));
     }
+    if (PyLong_CheckExact(value) || PyUnicode_CheckExact(value) || PyBytes_CheckExact(value))
+        return add_python_value(key, value);
     if (add_python_value(key, value)) return true;
     if (is_variable(value)) return add_variable(key, (PyVariable *)value);
-    PyArray_Descr *descr = PyArray_IsScalar(value, Number) ? PyArray_DescrFromScalar(value) : NULL;
+    if (!PyArray_IsScalar(value, Number) && !PyArray_IsScalar(value, Bool)) return add_address(key, value);
+    PyArray_Descr *descr = PyArray_DescrFromScalar(value);
     const bool ok = descr && add_leaf(key, value, KEY_TENSOR, dtype_of_descr(descr), 0, NULL);
     Py_XDECREF(descr);
     return ok;
@@ -144,10 +154,13 @@ static inline long make_key(Key *key, PyObject *args, PyObject *keywords) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as a structure that Python has walked.
-static PyObject *fill_template(PyObject *template, Tensor *const *results) {
+static PyObject *fill_template(PyObject *template, const TensorList *results) {
     if (template == Py_None) return Py_NewRef(Py_None);
     if (PyLong_CheckExact(template)) {
-        Tensor *kept = tensor_keep(results[PyLong_AsSsize_t(template)]);
+        const size_t position = (size_t)PyLong_AsSsize_t(template);
+        if (position >= (size_t)results->count || !results->items[position])
+            return raise_error(ERROR_FAILED_PRECONDITION, "the function's graph has been changed or dismantled");
+        Tensor *kept = tensor_keep(results->items[position]);
         return kept ? wrap_tensor(kept) : raise_status();
     }
     if (PyDict_CheckExact(template)) {
@@ -172,7 +185,7 @@ static PyObject *fill_template(PyObject *template, Tensor *const *results) {
 }
 
 static PyObject *pack(PyObject *template, const TensorList *results) {
-    if (!PyCallable_Check(template)) return fill_template(template, results->items);
+    if (!PyCallable_Check(template)) return fill_template(template, results);
     return PyObject_CallFunction(template, "(N)", share_tensors(results->items, results->count));
 }
 
@@ -292,6 +305,12 @@ static PyObject *call_key(PyObject *module, PyObject *call) {
     return Py_BuildValue("ly#", hash, (char *)key.words, (Py_ssize_t)(key.n_words * sizeof *key.words));
 }
 
+static PyObject *is_spelt_out(PyObject *module, PyObject *value) {
+    Key key;
+    key.n_words = 0;
+    return PyBool_FromLong(add_python_value(&key, value));
+}
+
 static PyObject *pack_results(PyObject *module, PyObject *const *args, Py_ssize_t count) {
     TensorList results = {0};
     const bool ok = check_count("pack_results", count, 2, 2) && tensor_list_parse(&results, args[1], false);
@@ -309,6 +328,7 @@ static PyObject *run_functions_eagerly(PyObject *module, PyObject *value) {
 
 bool add_trace_cache(PyObject *module) {
     static PyMethodDef functions[] = {METHOD("call_key", call_key, METH_VARARGS, NULL),
+                                      METHOD("is_spelt_out", is_spelt_out, METH_O, NULL),
                                       METHOD("pack_results", pack_results, METH_FASTCALL, NULL),
                                       METHOD("functions_run_eagerly", functions_run_eagerly, METH_NOARGS, NULL),
                                       METHOD("run_functions_eagerly", run_functions_eagerly, METH_O, NULL),

@@ -175,7 +175,7 @@ class ConcreteFunction(_core.TraceCache):
         return listing(self.graph, optimized)
 
     def profile(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Calls the function once, and returns a list of the `node` and `seconds` of each step. It prints as a table."""
+        """Calls the function once, and returns the `node` and `seconds` of each step, in a list that prints well."""
         from tfcompat._listing import profile
 
         return profile(self.graph, self._tensors(self._slots_in_any_form(args, kwargs)))

@@ -76,6 +76,8 @@ class Tensor(_Operand):
     @property
     def _is_symbolic(self) -> bool: ...
     @property
+    def _graph_id(self) -> int: ...
+    @property
     def _id(self) -> int:
         """What tapes and graphs know it by. Several Python objects may stand for one tensor."""
 
@@ -218,6 +220,9 @@ class TraceCache:
 
 def call_key(args: tuple[Any, ...], kwargs: dict[str, Any], /) -> tuple[int, bytes] | None:
     """The hash and the key that a TraceCache knows a call by, if it can."""
+
+def is_spelt_out(value: Any, /) -> bool:
+    """Whether a key holds this Python value itself, and not just its address."""
 
 def pack_results(template: Any, results: Sequence[Tensor], /) -> Any: ...
 def functions_run_eagerly() -> bool: ...

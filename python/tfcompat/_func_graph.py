@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
 import re
 import weakref
 from _thread import _local
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -21,6 +24,8 @@ from tfcompat._tensor_spec import TensorSpec, TypeSpec, VariableSpec, composite_
 from tfcompat._variables import Variable
 
 ALLOWLIST_COLLECTIONS = ["variables", "local_variables", "trainable_variables", ("__variable_store",), ("__varscope",)]
+
+_MUTATION_MESSAGE = "a traced function must not change the lists and dicts that it is given; it may change a copy"
 
 _top_level_graph = Graph()
 
@@ -84,8 +89,9 @@ class FuncGraph(Graph):
 
     def capture(self, tensor: Tensor, name: str | None = None) -> Tensor:
         """Returns the tensor that stands for `tensor` in this graph."""
-        with self:
-            return self._object_for(self._add_constant(tensor, name) if name else self._capture(tensor))
+        with nullcontext() if self._depth else self:
+            is_named = name and _core.current_graph() is self
+            return self._object_for(self._add_constant(tensor, name) if is_named else self._capture(tensor))
 
     @property
     def inputs(self) -> list[Tensor]:
@@ -127,13 +133,14 @@ class FuncGraph(Graph):
         return f"FuncGraph(name={self.name}, id={id(self)})"
 
 
-def _is_leaf(value: Any) -> bool:
+def is_leaf(value: Any) -> bool:
+    """Whether an argument is not a container. A range, which may be huge, is not taken for one."""
     return KINDS[type(value)] <= COMPOSITE or type(value) is range
 
 
 def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     """`nest.map_structure` for one structure, in which a range counts as a leaf."""
-    if _is_leaf(value):
+    if is_leaf(value):
         return function(value)
     kind = KINDS[type(value)]
     return rebuild(value, kind, [map_leaves(function, child) for child in children(value, kind)])
@@ -156,13 +163,12 @@ def pack_sequence_as(structure: Any, flat_sequence: Sequence[Any]) -> Any:
 
 def check_mutation(n1: Any, n2: Any) -> None:
     """Raises ValueError unless the two structures have the same layout and the very same leaves."""
-    message = "a traced function must not change the lists and dicts that it is given; it may change a copy"
     try:
         nest.assert_same_structure(n1, n2, expand_composites=True)
     except ValueError as error:
-        raise ValueError(f"{message} ({error})") from None
+        raise ValueError(f"{_MUTATION_MESSAGE} ({error})") from None
     if any(a is not b for a, b in zip(nest.flatten(n1, True), nest.flatten(n2, True), strict=True)):
-        raise ValueError(message)
+        raise ValueError(_MUTATION_MESSAGE)
 
 
 def _child_keys(container: Any, kind: int) -> Any:
@@ -181,10 +187,12 @@ def _name_from_path(path: tuple[Any, ...]) -> str:
 
 
 def _signature_of(value: Any, path: tuple[Any, ...], aliases: dict[int, int], names: Any = None) -> Any:
-    if not _is_leaf(value):
+    if not is_leaf(value):
         kind = KINDS[type(value)]
         pairs = zip(names or _child_keys(value, kind), children(value, kind), strict=True)
-        return rebuild(value, kind, [_signature_of(child, (*path, key), aliases) for key, child in pairs])
+        parts = [_signature_of(child, (*path, key), aliases) for key, child in pairs]
+        is_same = not isinstance(value, (list, dict)) and all(map(operator.is_, parts, children(value, kind)))
+        return value if is_same else rebuild(value, kind, parts)
     if isinstance(value, Tensor):
         given = getattr(graph_of(value), "_given_names", {}).get(value._id) if value._is_symbolic else None
         return TensorSpec(value._dims, value.dtype, given or _name_from_path(path))
@@ -247,7 +255,7 @@ class Placeholders:
             )
             if value is not None:
                 variable._imitate(value)
-                self._graph._first_values[handle._id] = value.handle
+                self._graph._first_values[handle._id] = value._handle_object
         return variable
 
     def for_value(self, value: Any, name: str | None) -> Any:
@@ -291,6 +299,16 @@ def _as_result(value: Any, name: str, op_return_value: Any, adds_identity: bool)
 NO_RESULT = object()
 
 
+def _contents(value: Any, found: list[Any]) -> list[Any]:
+    """Appends the value and, for a list, tuple or dict, all the keys and values within it."""
+    found.append(value)
+    if isinstance(value, (list, tuple, dict)):
+        for item in itertools.chain(*value.items()) if isinstance(value, dict) else value:
+            _contents(item, found)
+        found.append(_contents)
+    return found
+
+
 def trace(
     graph: FuncGraph,
     function: Callable[..., Any],
@@ -304,11 +322,10 @@ def trace(
     aliases: dict[int, int] = {}
     graph.structured_input_signature = _signature_of(args, (), aliases, arg_names), _signature_of(kwargs, (), aliases)
     graph._orders_effects = orders_effects
-    containers = [each for each in (*args, *kwargs.values()) if not _is_leaf(each)]
-    before = map_leaves(lambda leaf: leaf, containers)
+    before = _contents(arguments, [])
     result = function(*args, **kwargs)
-    if containers:
-        check_mutation(before, map_leaves(lambda leaf: leaf, containers))
+    if list(map(id, before)) != list(map(id, _contents(arguments, []))):
+        raise ValueError(f"{graph.name}: {_MUTATION_MESSAGE}")
 
     def as_output(value: Any) -> Any:
         value = _as_result(value, graph.name, op_return_value, orders_effects)
@@ -367,9 +384,9 @@ def func_graph_from_py_func(
 
     try:
         with graph:
-            symbolic_args = list(map(symbolic, args, arg_names or [None] * len(args)))
+            symbolic_args = tuple(map(symbolic, args, arg_names or [None] * len(args)))
             symbolic_kwargs = {key: symbolic(kwargs[key], key) for key in sorted(kwargs)}
-            arguments = symbolic_args if isinstance(args, list) else tuple(symbolic_args), symbolic_kwargs
+            arguments = symbolic_args, symbolic_kwargs
             function = with_autograph(python_func) if autograph else python_func
             trace(graph, function, arguments, arg_names, op_return_value, add_control_dependencies)
     finally:
@@ -384,7 +401,7 @@ class _ThreadState(_local):
 thread_state = _ThreadState()
 
 
-def lift(tensor: Tensor) -> Tensor:
+def _lift(tensor: Tensor) -> Tensor:
     """Computes a symbolic tensor now, from the arguments of the calls being traced. ValueError if it cannot be."""
     if not tensor._is_symbolic:
         return tensor
@@ -394,10 +411,21 @@ def lift(tensor: Tensor) -> Tensor:
     values = getattr(graph, "_first_values", {})
     # The scratch graph finds out which tensors of the enclosing graphs are needed.
     with _core.Graph() as scratch:
-        scratch.set_outputs(graph.evaluate([tensor], [values.get(argument._id) for argument in graph.arguments]))
-    captures = [lift(outer) for outer, _ in scratch.captures]
+        arguments = [values[each._id] if each._id in values else _input_like(scratch, each) for each in graph.arguments]
+        scratch.set_outputs(graph.evaluate([tensor], arguments))
+    captures = [_lift(outer) for outer, _ in scratch.captures]
     with _core.Untraced(), _core.Unrecorded():
-        return scratch.inline([], captures)[0]
+        if not scratch.inputs:
+            return scratch.inline([], captures)[0]
+        # Some arguments have no value. The passes may find that only their shapes matter.
+        with _core.Graph() as closed:
+            closed.set_outputs(scratch.inline([_input_like(closed, each) for each in scratch.inputs], captures))
+        optimized = closed.optimized()
+        return optimized.evaluate(optimized.outputs, [None] * len(scratch.inputs))[0]
+
+
+def _input_like(graph: _core.Graph, tensor: Tensor) -> Tensor:
+    return graph.add_input(tensor.dtype, tensor._dims)
 
 
 def initial_value_of_new_variable(value: Tensor) -> Tensor:
@@ -405,6 +433,6 @@ def initial_value_of_new_variable(value: Tensor) -> Tensor:
     if thread_state.on_new_variable:
         thread_state.on_new_variable()
     try:
-        return lift(value)
+        return _lift(value)
     except ValueError as error:
-        raise ValueError(f"Variable: the initial value cannot be computed while tracing: {error}") from None
+        raise ValueError("Variable: the initial value depends on tensors that have no value yet") from error

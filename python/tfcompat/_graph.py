@@ -110,20 +110,18 @@ class Graph(_core.Graph):
         self._index: OperationIndex | None = None
 
     def __enter__(self: _Self) -> _Self:
-        if _core.current_graph() is self:
-            self._depth += 1
-            return self
-        super().__enter__()
-        _NO_SCOPE.__enter__()
+        if _core.current_graph() is not self:
+            super().__enter__()
+            _NO_SCOPE.__enter__()
+        self._depth += 1
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._depth:
-            self._depth -= 1
-            return
-        self._literal_ids()
-        super().__exit__(*exception)
-        _NO_SCOPE.__exit__()
+        if self._depth <= 1:
+            self._literal_ids()
+            super().__exit__(*exception)
+            _NO_SCOPE.__exit__()
+        self._depth -= 1
 
     def as_default(self: _Self) -> _Self:
         """Returns a context in which ops are added to this graph."""

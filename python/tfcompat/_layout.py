@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from types import MethodType
 from typing import Any, NamedTuple
 
 from tfcompat._core import Tensor, convert
 from tfcompat._dtypes import DType
-from tfcompat._func_graph import is_array
-from tfcompat._structure import COMPOSITE, CUSTOM, KINDS, MAPPING, NAMEDTUPLE, SEQUENCE, children, rebuild, sorted_keys
+from tfcompat._func_graph import is_array, is_leaf
+from tfcompat._structure import CUSTOM, KINDS, MAPPING, NAMEDTUPLE, SEQUENCE, children, rebuild, sorted_keys
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._tensor_spec import TensorSpec, TypeSpec, VariableSpec, composite_spec
 from tfcompat._variables import Variable
@@ -39,55 +40,35 @@ class Container(NamedTuple):
 
 
 class Referent:
-    """Any other object, which matches those that it is equal to. It is held weakly where that is possible."""
+    """Any other object. One that is equal only to itself is held weakly, where that is possible."""
 
     __slots__ = ("_hash", "get")
 
     def __init__(self, value: Any) -> None:
-        self.get: Callable[[], Any]
         try:
-            self._hash = hash(value)
+            self._hash = id(value) if isinstance(value, Variable) else hash(value)
         except TypeError:
-            self._hash = id(value)
-            if not isinstance(value, Variable) and type(value).__eq__ is not object.__eq__:
-                # It may change and still be the same object, so the trace needs a copy to compare with.
-                self._hash, self.get = hash(type(value)), _holder(_snapshot(value))
-                return
-        try:
-            self.get = weakref.WeakMethod(value) if isinstance(value, MethodType) else weakref.ref(value)
-        except TypeError:
-            self.get = _holder(value)
+            raise TypeError(f"an argument must be a tensor, a structure or hashable, unlike {value!r}") from None
+        self.get: Callable[[], Any] = lambda: value
+        with suppress(TypeError):
+            if isinstance(value, MethodType):
+                self.get = weakref.WeakMethod(value)
+            elif is_known_by_identity(value):
+                self.get = weakref.ref(value)
 
     def __hash__(self) -> int:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Referent):
+        mine, theirs = self.get(), other.get() if isinstance(other, Referent) else None
+        if mine is None or type(mine) is not type(theirs):
             return False
-        mine, theirs = self.get(), other.get()
-        if mine is theirs or type(mine) is not type(theirs) or isinstance(mine, Variable):
-            return mine is theirs and mine is not None
-        try:
-            return bool(mine == theirs)
-        except (TypeError, ValueError):  # It holds arrays or tensors, which compare elementwise.
-            return False
+        return mine is theirs or (not is_known_by_identity(mine) and bool(mine == theirs))
 
 
-def _holder(value: Any) -> Callable[[], Any]:
-    return lambda: value
-
-
-def _snapshot(value: Any) -> Any:
-    import copy
-
-    try:
-        return copy.copy(value)
-    except TypeError:
-        return value
-
-
-def _is_container(value: Any) -> bool:
-    return KINDS[type(value)] > COMPOSITE and type(value) is not range
+def is_known_by_identity(value: Any) -> bool:
+    """Whether no other object can stand for it."""
+    return type(value).__eq__ is object.__eq__ or isinstance(value, Variable)
 
 
 def _constant(value: Any) -> Literal | Referent:
@@ -115,7 +96,7 @@ class Description:
     def _describe(self, value: Any) -> Any:
         if type(value) in LITERAL_TYPES:
             return _constant(value)
-        if _is_container(value):
+        if not is_leaf(value):
             kind = KINDS[type(value)]
             return Container(type(value), _keys(value, kind), tuple(map(self._describe, children(value, kind))))
         spec: Any
@@ -130,7 +111,8 @@ class Description:
         elif isinstance(value, Variable) or not (spec := composite_spec(value)):
             # A subclass of Variable may do anything, so it is captured as the object that it is.
             constant = _constant(value)
-            self.referents += [constant] * isinstance(constant, Referent)  # type: ignore[list-item]
+            if isinstance(constant, Referent):
+                self.referents.append(constant)
             return constant
         self.specs.append(spec)
         self.values.append(value)
@@ -141,6 +123,8 @@ def fill_slots(layout: Any, structure: Any, values: Iterator[Any]) -> Any:
     """A copy of a structure of that layout, with the next of `values` in each slot."""
     if type(layout) is not Container:
         return next(values) if layout is SLOT else structure
+    if layout.type not in (list, tuple, dict) and not count_slots(layout):
+        return structure  # It may not be possible to rebuild it.
     kind = KINDS[type(structure)]
     pairs = zip(layout.children, children(structure, kind), strict=True)
     return rebuild(structure, kind, [fill_slots(*pair, values) for pair in pairs])
@@ -176,7 +160,7 @@ def read_slots(layout: Any, value: Any, found: list[Any]) -> list[Any]:
             raise TypeError(f"expected a {layout.type.__name__} of {len(layout.children)}{keys}, but got {value!r}")
         for pair in zip(layout.children, children(value, kind), strict=True):
             read_slots(*pair, found)
-    elif (constant := _constant(value)) != layout or type(constant) is not type(layout):
+    elif _constant(value) != layout:
         traced = layout.text if type(layout) is Literal else layout.get()
         raise TypeError(f"it was traced for the Python value {traced}, but got {value!r}")
     return found

@@ -29,7 +29,7 @@ class _Writer:
 
     def __init__(self, graph: FuncGraph) -> None:
         self._numbers = itertools.count()
-        self._names = {variable.handle._id: f"<{variable.name}>" for variable in graph.variables}
+        self._names = {variable._handle_object._id: f"<{variable.name}>" for variable in graph.variables}
 
     def _declare(self, tensor: Tensor, name: str | None = None) -> str:
         self._names[tensor._id] = name or f"%{next(self._numbers)}"

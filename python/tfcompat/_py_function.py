@@ -139,11 +139,9 @@ def call_on_tensors(func: Callable[..., Any], inp: Sequence[Any], Tout: Any, nam
     return _as_declared([spec._from_components(each) for spec, each in zip(specs, parts, strict=True)], Tout)
 
 
-def _from_array(value: Any, dtype: DType | None) -> Tensor:
+def _from_array(value: Any, dtype: DType) -> Tensor:
     """Python's numbers and lists take the declared dtype. An array keeps its own."""
-    if isinstance(value, (np.ndarray, np.generic)) or dtype is None:
-        return convert(np.asarray(value))
-    return convert(value, dtype)
+    return convert(value, None if isinstance(value, (np.ndarray, np.generic)) else dtype)
 
 
 def call_on_arrays(func: Callable[..., Any], inp: Sequence[Any], Tout: Any, name: str | None) -> Any:
@@ -151,8 +149,8 @@ def call_on_arrays(func: Callable[..., Any], inp: Sequence[Any], Tout: Any, name
     if _core.executing_eagerly():  # As in TensorFlow, the results then decide their own number and dtypes.
         results = func(*map(np.array, inp))
         if not isinstance(results, (list, tuple)):
-            return None if results is None else _from_array(results, None)
-        tensors = [_from_array(each, None) for each in results]
+            return None if results is None else convert(results)
+        tensors = list(map(convert, results))
         return tensors[0] if len(tensors) == 1 else tensors
     dtypes = [spec.dtype for spec in _declared(Tout)]
 

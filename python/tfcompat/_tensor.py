@@ -92,7 +92,7 @@ add_to_tensor(OperandMembers)
 @add_to_tensor
 class _TensorMembers:
     def set_shape(self: Any, shape: ShapeLike) -> None:
-        """Checks that the tensor fits `shape`. A symbolic one takes on what that adds, and is checked when it is run."""
+        """Checks that the tensor fits `shape`. A symbolic one takes on what that adds, and is checked when run."""
         if not self.shape.is_compatible_with(shape):
             message = f"set_shape: a tensor of shape {self.shape} does not fit shape {TensorShape(shape)}"
             raise ShapeMismatchError(None, None, message)
@@ -104,9 +104,7 @@ class _TensorMembers:
         """The graph of a symbolic tensor."""
         graph = graph_of(self)
         if graph is None:
-            raise AttributeError(
-                "only a symbolic tensor has a graph, an op and a name, and only while its graph exists"
-            )
+            raise AttributeError("only a symbolic tensor has a graph, an op and a name, while its graph exists")
         return graph
 
     @property

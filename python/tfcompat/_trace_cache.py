@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import itertools
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+
 from tfcompat import _core, nest
 from tfcompat._core import Tensor, convert
-from tfcompat._layout import LITERAL_TYPES
-from tfcompat._tensor_spec import TensorSpec, VariableSpec
+from tfcompat._func_graph import is_array, is_leaf
+from tfcompat._layout import is_known_by_identity
+from tfcompat._structure import KINDS, LEAF, NAMEDTUPLE
+from tfcompat._tensor_spec import TensorSpec, VariableSpec, composite_spec
+from tfcompat._variables import Variable
 
 # An input signature lets any number of shapes and Python values reach one trace.
 _MAX_ENTRIES = 1024
@@ -25,12 +32,30 @@ class _Leaf:
         self.position = position
 
 
-def _with_leaves(value: Any, positions: Iterator[int]) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)([_with_leaves(item, positions) for item in value])
-    if type(value) is dict:
-        return {key: _with_leaves(item, positions) for key, item in value.items()}
-    return value if type(value) in LITERAL_TYPES else _Leaf(next(positions))
+class _Walk:
+    """Follows the core's walk over a call, and raises TypeError where the key would not be safe to rely on."""
+
+    def __init__(self, forget: Callable[[Any], Any]) -> None:
+        self._positions = itertools.count()
+        self._forget = forget
+        self.held: list[Any] = []  # The key has the addresses of objects, so it must not outlive them.
+
+    def with_leaves(self, value: Any) -> Any:
+        """A copy of the value, with a `_Leaf` for each tensor, array and variable."""
+        cls = type(value)
+        if cls in (list, tuple) or KINDS[cls] == NAMEDTUPLE:
+            self.held.append(cls)
+            items = list(map(self.with_leaves, value))
+            return items if cls is list else tuple.__new__(cls, items)
+        if cls is dict:
+            return {key: self.with_leaves(item) for key, item in value.items()}
+        if cls in (Tensor, np.ndarray, Variable) or isinstance(value, (np.number, np.bool_)):
+            return _Leaf(next(self._positions))
+        if not _core.is_spelt_out(value):
+            if KINDS[cls] != LEAF or not is_known_by_identity(value) or is_array(value) or composite_spec(value):
+                raise TypeError("the value is more than its address")
+            self.held.append(weakref.ref(value, self._forget))
+        return value
 
 
 def result_template(structure: Any, positions: Iterator[int]) -> Any:
@@ -43,7 +68,7 @@ def result_template(structure: Any, positions: Iterator[int]) -> Any:
         return {key: by_key[key] for key in structure}
     if cls in (list, tuple):
         return cls([result_template(item, positions) for item in structure])
-    if issubclass(cls, tuple) and hasattr(cls, "_fields") and not hasattr(structure, "__dict__"):
+    if KINDS[cls] == NAMEDTUPLE and not hasattr(structure, "__dict__"):
         return tuple.__new__(cls, [result_template(item, positions) for item in structure])
     raise LookupError(cls)
 
@@ -52,11 +77,10 @@ def has_changeable_default(signature: inspect.Signature) -> bool:
     """Whether a default could make two calls that look alike need different traces or values."""
     pending = [parameter.default for parameter in signature.parameters.values()]
     for value in pending:
-        if type(value) is tuple:
+        if isinstance(value, tuple):
             pending += value
-        elif type(value) not in LITERAL_TYPES and type(value) is not Tensor and not inspect.isroutine(value):
-            if value is not inspect.Parameter.empty:
-                return True
+        elif not is_leaf(value) or is_array(value) or isinstance(value, Variable):
+            return True
     return False
 
 
@@ -76,10 +100,12 @@ def remember(
     described = _core.call_key(args, kwargs)
     if described is None or not _core.executing_eagerly():
         return
+    number, key = described
+    walk = _Walk(functools.partial(entries.pop, number))
     try:
-        sources = tuple(map(_source, concrete._specs, slots_of(*_with_leaves((args, kwargs), itertools.count()))))
+        sources = tuple(map(_source, concrete._specs, slots_of(*walk.with_leaves((args, kwargs)))))
     except TypeError:
         return
     if len(entries) >= _MAX_ENTRIES:
         entries.clear()
-    entries[described[0]] = described[1], concrete.graph, sources, concrete._results
+    entries[number] = key, concrete.graph, sources, concrete._results, walk.held

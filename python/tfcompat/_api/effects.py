@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from tfcompat import _core, nest
+from tfcompat import _core, _dtypes, nest
 from tfcompat._core import Tensor, ops
 from tfcompat._graph import Operation, last_operation
 from tfcompat._typing import TensorLike
@@ -44,8 +44,11 @@ def Assert(
     condition: TensorLike, data: Sequence[TensorLike], summarize: int | None = None, name: str | None = None
 ) -> Operation | None:
     """Raises InvalidArgumentError, showing `summarize` elements of each of `data`, unless all of `condition` holds."""
-    if getattr(condition, "dtype", None) != "bool":
-        condition = ops.Cast(condition, "bool", None, None)
+    condition = _core.convert(condition)
+    if condition._dims == () and _core.executing_eagerly() and condition:
+        return None
+    if condition.dtype is not _dtypes.bool:
+        condition = ops.Cast(condition, _dtypes.bool)
     ops.Assert(condition, data, summarize, name)
     return last_operation()
 
