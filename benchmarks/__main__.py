@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import report, startup
-from .job import INTERFACES, LIBRARIES, SIZES, SUBJECT, Job, Outcomes
+from .job import INTERFACES, LIBRARIES, SIZES, SUBJECT, XLA, Job, Outcomes
 from .worker import SUITES, run_in_new_process
 
 
@@ -30,7 +30,8 @@ def _parse_arguments() -> argparse.Namespace:
         "--interface",
         type=_some_of(INTERFACES),
         default=["eager"],
-        help="any of eager (tensors in and out; the default), numpy (arrays in and out), gradient (under a tape)",
+        help="any of eager (tensors in and out; the default), numpy (arrays in and out), gradient (under a tape), "
+        "function (traced)",
     )
     parser.add_argument(
         "--libraries", type=_some_of(LIBRARIES), default=LIBRARIES, help=f"any of {','.join(LIBRARIES)}"
@@ -60,7 +61,7 @@ def _measure(jobs: list[Job], libraries: list[str], saved_peers: Path | None) ->
 def main() -> int:
     options = _parse_arguments()
     if options.suite == "import":
-        startup.report(options.libraries)
+        startup.report([library for library in options.libraries if library != XLA])
         return 0
     every_job = SUITES[options.suite].jobs(options.interface, options.sizes, options.seed)
     jobs = [job for job in every_job if re.search(options.only, job.name)]

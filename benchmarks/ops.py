@@ -26,15 +26,15 @@ def prepare(job: Job, library: Library) -> Timed | None:
     """None where the library has no form of this job."""
     case = CASES[job.name]
     expression = case.expression(library.dialect)
-    if expression is None:
+    if expression is None or (job.interface == "function" and not library.can_trace):
         return None
     used = compile(expression, job.name, "eval").co_names
     inputs = {name: _make(name, job.size, job.seed) for name in used if name in op_inputs.NAMES}
     names = {**library.modules, **op_inputs.constants(job.size), "asarray": np.asarray}
     if "host" in used:  # a NumPy array under every interface
         names["host"] = _make("x", job.size, job.seed)
-    if library.dialect == "jax":
-        names["compiled"] = names["jax"].jit(eval(f"lambda {', '.join(inputs)}: {expression}", dict(names)))
+    if library.dialect == "jax" or job.interface == "function":
+        names["compiled"] = library.compiled(eval(f"lambda {', '.join(inputs)}: {expression}", dict(names)))
         expression = f"compiled({', '.join(inputs)})"
     if job.interface == "numpy":
         return _timed(_with_numpy_in_and_out(expression, list(inputs), library), names | inputs, np.asarray)

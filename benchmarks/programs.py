@@ -89,7 +89,7 @@ def _training(library: Library, size: str, rng: np.random.Generator, hidden: boo
     return build(library, inputs, labels, parameters)
 
 
-def _arithmetic(math: Any, x: Any, y: Any) -> Any:
+def arithmetic(math: Any, x: Any, y: Any) -> Any:
     return ((x * 0.5 + y) * x - 1.5) * (x - y) + y * y
 
 
@@ -98,7 +98,7 @@ def _arithmetic_gradients(x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
     return [(x + y) * right + left, x * right - left + 2 * y]
 
 
-def _transcendental(math: Any, x: Any, y: Any) -> Any:
+def transcendental(math: Any, x: Any, y: Any) -> Any:
     return math.tanh(x * y) * math.exp(-x) + math.sqrt(y * y + 1.0)
 
 
@@ -134,11 +134,11 @@ def _chain(
 PROGRAMS: dict[str, Callable[[Library, str, np.random.Generator], Step]] = {
     "train three-layer network": functools.partial(_training, hidden=True),
     "train softmax regression": functools.partial(_training, hidden=False),
-    "arithmetic chain": functools.partial(_chain, formula=_arithmetic),
-    "arithmetic chain with gradients": functools.partial(_chain, formula=_arithmetic, by_hand=_arithmetic_gradients),
-    "transcendental chain": functools.partial(_chain, formula=_transcendental),
+    "arithmetic chain": functools.partial(_chain, formula=arithmetic),
+    "arithmetic chain with gradients": functools.partial(_chain, formula=arithmetic, by_hand=_arithmetic_gradients),
+    "transcendental chain": functools.partial(_chain, formula=transcendental),
     "transcendental chain with gradients": functools.partial(
-        _chain, formula=_transcendental, by_hand=_transcendental_gradients
+        _chain, formula=transcendental, by_hand=_transcendental_gradients
     ),
 }
 

@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from . import libraries, ops, programs
-from .job import Job, Outcome, Timed
+from . import libraries, ops, programs, traced
+from .job import TRACED_INTERFACES, Job, Outcome, Timed
 
-SUITES = {"ops": ops, "programs": programs}
+SUITES = {"ops": ops, "programs": programs, "traced": traced}
 # Seconds spent on one job, in about `ROUNDS` rounds of which the best counts.
 BUDGETS = {
     "ops": {"small": 0.015, "medium": 0.025, "large": 0.08},
     "programs": {"small": 0.2, "medium": 0.3, "large": 0.6},
+    "traced": {"small": 0.2, "medium": 0.3, "large": 0.6},
 }
 ROUNDS = 6
 SAMPLES = 256
@@ -56,6 +57,8 @@ def best_seconds(timed: Timed, budget: float) -> float:
 
 
 def measure(job: Job, library: libraries.Library, reference: list[dict[str, Any]] | None) -> Outcome:
+    if library.uses_xla and job.interface not in TRACED_INTERFACES:
+        return None
     try:
         timed = SUITES[job.suite].prepare(job, library)
         if timed is None:
