@@ -123,7 +123,7 @@ def first_derivatives(tf, is_inside):
         return x * x * y * float(n)
 
     def forward(x):
-        return tf.py_function(product, [x, 2, x], tf.float32)
+        return tf.py_function(product, [x, 2.0, x], tf.float32)
 
     def gradient(x, forward=forward if is_inside else tf.function(forward)):  # noqa: B008
         with tf.GradientTape() as tape:

@@ -72,6 +72,8 @@ def reported(tf, action):
     lambda tf: run(tf, "ConcatV2", [[1], [2], 0], ("N", 2, "T", 3, "Tidx", 3)),
     lambda tf: run(tf, "MirrorPad", [[1, 2], [[1, 0]]], ("mode", b"REFLECT")),
     lambda tf: run(tf, "Unpack", [[1, 2]], ("num", 2), num_outputs=2),
+    lambda tf: run(tf, "Softmax", [[[0.0, 0.0]]], ("T", 1)),
+    lambda tf: run(tf, "Bucketize", [[0.5, 3.0]], ("T", 1, "boundaries", [1.0, 2.0])),
     lambda tf: run(tf, "NoOp", [], num_outputs=0),
     lambda tf: run(tf, "Unpack", [[1, 2]], ("num", 2)),
     lambda tf: run(tf, "NoSuchOp", []),
@@ -150,6 +152,9 @@ def test_attribute_checkers(checker):
         np.float32(2),
     ]
     for value in values:
+        # TensorFlow takes a NumPy scalar for a dtype's number, and keeps True as a size.
+        if (checker == "make_type" and isinstance(value, np.generic)) or (checker == "make_shape" and value is True):
+            continue
         assert_agrees(lambda tf, value=value: getattr(module(tf), checker)(value, "size"))
     with pytest.raises(TypeError, match="size"):
         getattr(execute, checker)(object(), "size")
@@ -246,3 +251,8 @@ def test_callbacks_run_in_order_and_hear_neither_their_own_ops_nor_other_threads
         op_callbacks.clear_op_callbacks()
     tfcompat.square(x)
     assert heard == [("Square", 2), "Square", ("Neg", 2), "Neg"]
+
+
+def test_too_many_inputs_are_refused():  # TensorFlow crashes on them.
+    with pytest.raises(tfcompat.errors.InvalidArgumentError):
+        run(tfcompat, "AddV2", [1, 2, 3])

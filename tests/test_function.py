@@ -573,3 +573,16 @@ def test_a_profile_has_a_step_for_each_line_of_the_listing():
     assert [step.node for step in profile] == lines
     assert "While(" in max(profile, key=lambda step: step.seconds).node and "While(" in str(profile)
     assert "Tanh(" in trace.listing()
+
+
+@pytest.mark.parametrize("is_called_under_the_tape", [False, True])
+def test_results_are_tensors_of_their_own(is_called_under_the_tape):
+    function, x = tf.function(lambda x: (tf.stop_gradient(x), x + 0.0, x + 0.0)), tf.constant(3.0)
+    for _ in range(2):
+        results = None if is_called_under_the_tape else function(x)
+        with tf.GradientTape(persistent=True) as tape:
+            tape.watch(x)
+            stopped, first, second = results or function(x)
+            tape.watch(first)
+            y, z = stopped * x, second * 2
+        assert (float(tape.gradient(y, x)), tape.gradient(z, first)) == (3, None)

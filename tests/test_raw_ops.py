@@ -13,6 +13,8 @@ from tfcompat._op_schemas import find_schema
 
 def defaults(function):
     def comparable(default):
+        if isinstance(default, bytes):
+            return default.decode()
         return list(default) if isinstance(default, tuple) else getattr(default, "as_datatype_enum", default)
 
     return {name: comparable(each.default) for name, each in inspect.signature(function).parameters.items()}
@@ -21,6 +23,7 @@ def defaults(function):
 @pytest.mark.parametrize("name", dir(tfcompat.raw_ops))
 def test_signature(name):
     ours, theirs = defaults(getattr(tfcompat.raw_ops, name)), defaults(getattr(tensorflow.raw_ops, name))
+    assert inspect.Parameter.empty not in [ours.pop(key) for key in ours.keys() - theirs.keys()]
     assert ours == {key: pytest.approx(value) if isinstance(value, float) else value for key, value in theirs.items()}
 
 
@@ -50,8 +53,16 @@ def test_internal_ops_are_hidden():
     lambda tf: tf.raw_ops.Unpack(value=[1], num=1),
     lambda tf: tf.raw_ops.Pack(values=[1, 2]),
     lambda tf: tf.raw_ops.Svd(input=[[2.0]]).s,
+    lambda tf: tf.raw_ops.Any(input=[True], axis=0),
+    lambda tf: tf.raw_ops.Softmax(logits=[[0.0, 0.0]]),
+    lambda tf: tf.raw_ops.Real(input=1j, Tout=tf.float64),
     lambda tf: tf.raw_ops.NoOp(),
     lambda tf: tf.raw_ops.NoSuchOp,
 )
 def test_calls(case):
     assert_agrees(case)
+
+
+def test_a_result_of_another_dtype_than_was_asked_for_is_refused():
+    with pytest.raises(tfcompat.errors.InvalidArgumentError, match="Tout"):
+        tfcompat.raw_ops.Real(input=1j)

@@ -184,7 +184,20 @@ static PyObject *fill_template(PyObject *template, const TensorList *results) {
     return sequence;
 }
 
-static PyObject *pack(PyObject *template, const TensorList *results) {
+// A plan may hand back an argument, a constant or one tensor twice, which a later tape must not take for the same.
+static inline bool make_distinct(TensorList *results) {
+    for (Py_ssize_t i = 0; i < results->count; i++) {
+        Tensor *result = results->items[i];
+        if (!result || (result->references == 1 && !result->id)) continue;
+        results->items[i] = tensor_view(result, result->rank, result->dims, 0);
+        tensor_release(result);
+        if (!results->items[i]) return raise_status();
+    }
+    return true;
+}
+
+static PyObject *pack(PyObject *template, TensorList *results) {
+    if (!thread_mode.graph && !thread_mode.recorder && !make_distinct(results)) return NULL;
     if (!PyCallable_Check(template)) return fill_template(template, results);
     return PyObject_CallFunction(template, "(N)", share_tensors(results->items, results->count));
 }

@@ -99,7 +99,7 @@ class FuncGraph(Graph):
         return [*map(self._object_for, self.arguments), *self.internal_captures]
 
     @property
-    def outputs(self) -> list[Tensor]:
+    def outputs(self) -> list[Any]:
         """The results in a row, without the Nones."""
         return [output if output is None else self._object_for(output) for output in super().outputs]
 
@@ -384,7 +384,7 @@ def func_graph_from_py_func(
 
     try:
         with graph:
-            symbolic_args = tuple(map(symbolic, args, arg_names or [None] * len(args)))
+            symbolic_args = tuple(map(symbolic, args, arg_names or itertools.repeat(None)))
             symbolic_kwargs = {key: symbolic(kwargs[key], key) for key in sorted(kwargs)}
             arguments = symbolic_args, symbolic_kwargs
             function = with_autograph(python_func) if autograph else python_func

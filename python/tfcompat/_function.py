@@ -56,6 +56,8 @@ class Function(_core.TraceCache):
     object that holds the instance, and shares its attributes with the result of `_for_instance`.
     """
 
+    _watcher: object  # Of the function for an instance: the weak reference that drops it when that dies.
+
     def __init__(
         self,
         python_function: Callable[..., Any],
@@ -180,7 +182,7 @@ class Function(_core.TraceCache):
             forget = functools.partial(self._traces.pop, call.layout)
             for referent in call.referents:
                 if isinstance(referent.get, weakref.ref):
-                    traces.watchers.append(type(referent.get)(referent.get(), forget))  # type: ignore[arg-type]
+                    traces.watchers.append(type(referent.get)(referent.get(), forget))
         traces.by_specs[concrete._specs] = concrete
         if is_general:
             traces.general.append(concrete)

@@ -91,6 +91,7 @@ class Graph(_core.Graph):
     building_function = False
     capture_by_value = False
     seed: int | None = None
+    _id: int
 
     def __init__(self) -> None:
         self._collections: dict[Any, list[Any]] = {}

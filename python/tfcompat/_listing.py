@@ -50,9 +50,9 @@ class _Writer:
 
     def header(self, graph: _core.Graph, names: Sequence[str] = ()) -> str:
         """The arguments. Captures are shown where they are used, as the values or names that they have outside."""
-        for outer, inner in _core.Graph.captures.__get__(graph):  # type: ignore[attr-defined]
+        for outer, inner in _core.Graph.captures.__get__(graph):
             self._names[inner._id] = self._use(outer)
-        inputs = _core.Graph.inputs.__get__(graph)  # type: ignore[attr-defined]
+        inputs = _core.Graph.inputs.__get__(graph)
         return f"({', '.join(itertools.starmap(self._declare, itertools.zip_longest(inputs, names)))}):"
 
     def node(self, op_type: str, inputs: list[Tensor], values: Sequence[Any], outputs: list[Tensor]) -> Iterator[str]:

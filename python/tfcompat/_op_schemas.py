@@ -8,10 +8,27 @@ from typing import Any, NamedTuple
 
 from tfcompat import _core
 from tfcompat._core import Tensor
+from tfcompat._dtypes import complex64, float32
 from tfcompat.errors import InvalidArgumentError, NotFoundError
 
 # Attributes that TensorFlow's op definitions and its `raw_ops` functions call by different names.
 _DEFINITION_NAMES = {("Squeeze", "axis"): "squeeze_dims"}
+
+# Keywords of TensorFlow's `raw_ops` that ours do not need, with their defaults. The inputs decide `Tout`, shapes are
+# always validated, and updates always take the lock.
+_REDUNDANT: dict[str, dict[str, Any]] = {
+    **{name: {"Tout": float32} for name in ("Angle", "ComplexAbs", "Imag", "Real")},
+    **{f"ResourceScatterNd{name}": {"use_locking": True} for name in ("Add", "Max", "Min", "Sub", "Update")},
+    "AssignVariableOp": {"validate_shape": False},
+    "Complex": {"Tout": complex64},
+}
+
+# TensorFlow's type variables for inputs that have none here.
+_UNUSED_TYPE_VARIABLES = {"Assert": ("T",), "Conv3DBackpropInputV2": ("Tshape",)}
+
+# The ops whose last input is an attribute in TensorFlow, and those whose last input it does not have at all.
+_LAST_INPUT_IS_ATTRIBUTE = ("Bucketize",)
+_LAST_INPUT_IS_OURS = ("LogSoftmax", "Softmax", "SoftmaxCrossEntropyWithLogits")
 
 
 class Input(NamedTuple):
@@ -43,18 +60,28 @@ class Schema:
         self.is_internal = is_internal
         self._keys = [_DEFINITION_NAMES.get((name, entry.name), entry.name) for entry in self.attributes]
         self._known_keys = {*self._keys, *(key for entry in self.inputs for key in entry[1:3] if key)}
+        self.redundant = _REDUNDANT.get(name, {})
+        self._known_keys |= {*self.redundant, *_UNUSED_TYPE_VARIABLES.get(name, ())}
+        self.n_required_inputs = len(self.inputs) - (name in _LAST_INPUT_IS_OURS)
+        if name in _LAST_INPUT_IS_ATTRIBUTE:
+            self._known_keys.add(self.inputs[-1].name)
 
     def _refuse(self, reason: str) -> InvalidArgumentError:
         return InvalidArgumentError(None, None, f"{self.name}: {reason}")
 
-    def check_input_count(self, count: int) -> None:
-        """Raises unless there are as many inputs as TensorFlow's op takes, for which none is optional."""
-        singles = sum(entry.length_name is None for entry in self.inputs)
-        if count < singles or (count > singles and singles == len(self.inputs)):
+    def all_inputs(self, inputs: list[Tensor], attrs: tuple[Any, ...] | None) -> list[Tensor]:
+        """Our op's inputs for those of TensorFlow's, for which none is optional. Raises if their number is wrong."""
+        if (
+            self.name in _LAST_INPUT_IS_ATTRIBUTE
+            and (given := self._given(attrs).get(self.inputs[-1].name)) is not None
+        ):
+            inputs = [*inputs, _core.convert(given, float32)]
+        count, singles = len(inputs), sum(entry.length_name is None for entry in self.inputs[: self.n_required_inputs])
+        if count < singles or (count > singles and singles == self.n_required_inputs):
             raise self._refuse(f"it takes the inputs {[entry.name for entry in self.inputs]}, but {count} were given")
+        return inputs
 
-    def attribute_values(self, attrs: tuple[Any, ...] | None) -> tuple[Any, ...]:
-        """The values of flat attributes in the order of `attributes`, with None for those left out."""
+    def _given(self, attrs: tuple[Any, ...] | None) -> dict[str, Any]:
         if attrs is None:
             attrs = ()
         if not isinstance(attrs, tuple) or len(attrs) % 2:
@@ -65,6 +92,11 @@ class Schema:
             if not isinstance(key, str) or key not in self._known_keys:
                 raise self._refuse(f"there is no attribute {key!r}; there are {sorted(self._known_keys)}")
             given[key] = value
+        return given
+
+    def attribute_values(self, attrs: tuple[Any, ...] | None) -> tuple[Any, ...]:
+        """The values of flat attributes in the order of `attributes`, with None for those left out."""
+        given = self._given(attrs)
         for key, attribute in zip(self._keys, self.attributes, strict=True):
             if attribute.is_required and key not in given:
                 raise self._refuse(f"the attribute {key!r} is required")

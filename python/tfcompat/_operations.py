@@ -58,9 +58,9 @@ class OperationIndex:
         for op_type, inputs, values, outputs in graph.nodes(len(self.by_position)):
             position = len(self.by_position)
             self._add_named_sources(graph, literals, position)
-            prefix, name = graph._node_names.get(position, ("", None))
-            name = name or (_OPERATOR_NAMES if name is False else _DEFAULT_NAMES).get(op_type, op_type)
-            name = name[:-1] if name.endswith("/") else self._names.take(prefix + name)  # type: ignore[union-attr]
+            prefix, given = graph._node_names.get(position, ("", None))
+            name = str(given or (_OPERATOR_NAMES if given is False else _DEFAULT_NAMES).get(op_type, op_type))
+            name = name[:-1] if name.endswith("/") else self._names.take(prefix + name)
             schema = find_schema(op_type)
             for index, tensor in enumerate(inputs):
                 role = schema.inputs[min(index, len(schema.inputs) - 1)].name

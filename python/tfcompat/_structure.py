@@ -90,7 +90,7 @@ def _rebuild_mapping(mapping: Any, values: list[Any]) -> Any:
         return ordered
     if not isinstance(mapping, MutableMapping):
         return cls(ordered)
-    result = cls(mapping.default_factory) if cls is defaultdict else cls()
+    result = cls(mapping.default_factory) if type(mapping) is defaultdict else cls()
     for key, value in ordered.items():  # A subclass may give its constructor and `update` other meanings.
         result[key] = value
     return result

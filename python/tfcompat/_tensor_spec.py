@@ -78,7 +78,7 @@ class TypeSpec(ABC):
 
     def most_specific_common_supertype(self, others: Sequence[Any]) -> Any:
         """The narrowest spec of which this one and all of `others` are subtypes, or None."""
-        common = self._serialize()
+        common: Any = self._serialize()
         for other in others:
             common = _common_part(common, other._serialize()) if type(other) is type(self) else _NO_COMMON_PART
             if common is _NO_COMMON_PART:

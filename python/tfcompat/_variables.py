@@ -68,6 +68,8 @@ class Variable(_core.Variable, OperandMembers):
 
     __slots__ = ("__dict__", "__weakref__", "_handle_object", "_name", "_options", "_serial", "_shape")
     _is_argument = False
+    _handle_object: Tensor
+    _model: object
 
     def __init__(
         self,

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import namedtuple as _namedtuple
 from keyword import iskeyword as _iskeyword
-from typing import Any
+from typing import Any as _Any  # `Any` is an op.
 
 from tfcompat import _core, _op_schemas
+from tfcompat.errors import InvalidDataTypeError as _InvalidDataTypeError
 
 # Compiling a function gives it a real signature, and leaves the binding of keywords to the interpreter.
 _TEMPLATE = """\
@@ -30,11 +31,22 @@ def _docstring(schema: _op_schemas.Schema) -> str:
     return "\n".join(lines)
 
 
-def _make_function(schema: _op_schemas.Schema) -> Any:
+def _of_dtype(result: _core.Tensor, wanted: _Any) -> _core.Tensor:
+    if wanted is not None and result.dtype != wanted:
+        raise _InvalidDataTypeError(None, None, f"these inputs give {result.dtype.name}, but Tout is {wanted!r}")
+    return result
+
+
+def _make_function(schema: _op_schemas.Schema) -> _Any:
     inputs = [_parameter(entry.name) for entry in schema.inputs]
     parameters = ", ".join([*inputs, *(_parameter(entry.name) for entry in schema.attributes), "name"])
-    namespace: dict[str, Any] = {"__name__": __name__, "_op": getattr(_core.ops, schema.name)}
+    namespace: dict[str, _Any] = {"__name__": __name__, "_op": getattr(_core.ops, schema.name)}
     call = f"_op({parameters})"
+    if "Tout" in schema.redundant:
+        namespace["_of_dtype"] = _of_dtype
+        call = f"_of_dtype({call}, Tout)"
+    parameters = ", ".join([parameters, *schema.redundant])
+    inputs, optional_inputs = inputs[: schema.n_required_inputs], inputs[schema.n_required_inputs :]
     if len(schema.outputs) > 1:
         namespace["_Outputs"] = _namedtuple(schema.name, schema.outputs)
         call = f"_Outputs(*{call})"
@@ -45,7 +57,7 @@ def _make_function(schema: _op_schemas.Schema) -> Any:
     exec(compile(source, f"<raw_ops.{schema.name}>", "exec"), namespace)
     function = namespace[schema.name]
     defaults = {_parameter(entry.name): entry.default for entry in schema.attributes if not entry.is_required}
-    function.__kwdefaults__ = defaults | {"name": None}
+    function.__kwdefaults__ = defaults | schema.redundant | dict.fromkeys([*optional_inputs, "name"])
     function.__doc__ = _docstring(schema)
     return function
 
@@ -54,7 +66,7 @@ def __dir__() -> list[str]:
     return [name for name, schema in _op_schemas.all_schemas().items() if not schema.is_internal]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> _Any:
     if name == "__all__":
         return __dir__()
     schema = _op_schemas.all_schemas().get(name)

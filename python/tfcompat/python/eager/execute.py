@@ -37,7 +37,7 @@ def _attribute_values(schema: Schema, attrs: Attrs) -> tuple[Any, ...]:
 
 
 def _run(schema: Schema, num_outputs: int, inputs: list[Tensor], attrs: Attrs) -> list[Tensor]:
-    schema.check_input_count(len(inputs))
+    inputs = schema.all_inputs(inputs, attrs)
     try:
         outputs = _core.execute(schema.name, inputs, _attribute_values(schema, attrs))
     except (TypeError, ValueError, OverflowError) as error:
@@ -57,15 +57,15 @@ def quick_execute(
     if not isinstance(inputs, list):
         raise TypeError(f"quick_execute: inputs must be a list, not {type(inputs).__name__}")
     for value in inputs:
-        # Only a symbolic tensor has a graph.
-        if not isinstance(value, Tensor) or hasattr(value, "graph"):
+        if not isinstance(value, Tensor) or value._is_symbolic:
             raise TypeError(f"quick_execute: each input must be an eager tensor, not {value!r}")
     try:
         return _run(find_schema(op_name), num_outputs, inputs, attrs)
     except OpError as error:
         if name is None:
             raise
-        raise type(error)(None, None, f"{error.message} [name {name}]") from None
+        cls: Any = type(error)
+        raise cls(None, None, f"{error.message} [name {name}]") from None
 
 
 def execute_with_callbacks(
