@@ -112,7 +112,7 @@ def _training(d: Any, size: str, rng: np.random.Generator, hidden: bool) -> Prog
 
 def _with_gradients(d: Any, program: Program) -> Program:
     def loss(*sources: Any) -> Any:
-        return d.sum(d.math.square(program.function(*sources)[0] - 0.5))
+        return d.sum(d.math.square(program.function(*sources)[0] - sources[0]))
 
     return Program(lambda *sources: d.gradients(loss, sources), program.inputs)
 

@@ -112,6 +112,18 @@ def vectorized(x, w):
     return tf.vectorized_map(lambda row: branch(loop(row * x, w), w), x)
 
 
+def vectorized_shared_control(x, w):
+    return tf.vectorized_map(lambda row: tf.cond(x[0] > 0, lambda: loop_that_swaps(row * x, w), lambda: loop(x, w)), x)
+
+
+def vectorized_arrays(x, w):
+    return tf.vectorized_map(lambda row: maps(row * x, w), x)
+
+
+def vectorized_gradients(x, w):
+    return tf.vectorized_map(lambda row: by_tape(branch_in_loop)(row * x, w), x)
+
+
 PROGRAMS = pytest.mark.parametrize(
     "program",
     [
@@ -125,6 +137,9 @@ PROGRAMS = pytest.mark.parametrize(
             array_in_branch,
             maps,
             vectorized,
+            vectorized_shared_control,
+            vectorized_arrays,
+            vectorized_gradients,
         ),
     ],
 )
@@ -134,7 +149,7 @@ SHAPES = pytest.mark.parametrize("shape", [[3], [None]], ids=["known", "unknown"
 def mixed(gradients):
     """One value that depends on all the gradients, not linearly."""
     of_x, of_w = map(tf.convert_to_tensor, gradients)
-    return tf.sin(of_x) + 0.5 * of_w
+    return tf.sin(0.2 * of_x) + 0.1 * of_w
 
 
 def by_tape(function):

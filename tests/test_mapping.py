@@ -156,6 +156,28 @@ def test_a_mapped_function_may_branch_on_tensors(mapper):
     assert tfcompat.function(lambda x: mapper(magnitude, x))(tfcompat.constant([-1, 2])).numpy().tolist() == [1, 2]
 
 
+def test_a_loop_that_all_rows_share_is_not_run_row_by_row():
+    tf = tfcompat
+
+    def halved(x):
+        def body(i, unrelated, y):
+            return i + 1, unrelated + 1, tf.cond(i > 0, lambda: y / 2, lambda: x)
+
+        return tf.while_loop(lambda i, *_: i < 3, body, (0, 0.0, tf.zeros([2])))[1:]
+
+    function = tf.function(lambda rows: tf.vectorized_map(halved, rows)).get_concrete_function(tf.TensorSpec([None, 2]))
+    assert not [op for op in function.graph.get_operations() if op.type.startswith("List")]
+    counts, quarters = function(tf.constant([[4.0, 8.0], [12.0, 16.0]]))
+    assert (counts.numpy().tolist(), quarters.numpy().tolist()) == ([3, 3], [[1, 2], [3, 4]])
+
+
+def test_rows_may_loop_for_different_numbers_of_passes():
+    def doubled_past_ten(x):
+        return tfcompat.while_loop(lambda _, y: y < 10, lambda i, y: (i + 1, y + y * x), (0, 1.0))[0]
+
+    assert tfcompat.vectorized_map(doubled_past_ten, tfcompat.constant([1.0, 3.0, 9.0])).numpy().tolist() == [4, 2, 1]
+
+
 def test_each_vectorized_row_has_its_own_random_draw():
     draws = tfcompat.vectorized_map(lambda _: tfcompat.random.uniform([]), tfcompat.zeros([5]))
     assert len(set(draws.numpy())) == 5

@@ -1,8 +1,10 @@
+// A batch of tensors has an extra first axis. A batch of lists is a list of them.
 #include "graph/vectorize.h"
 
 #include "core/batch.h"
 #include "graph/control.h"
 #include "graph/replay.h"
+#include "ops/lists.h"
 
 typedef struct Vectorizer {
     Replay replay;
@@ -16,17 +18,21 @@ static Tensor *repeated(Scope *s, Tensor *x, Tensor *size) {
 
 // Something with the dtype and shape of a row.
 static Tensor *like_a_row(Scope *s, Tensor *x) {
+    if (x->dtype == DT_VARIANT) return x;
     if (has_known_shape(x)) return scope_own(s, tensor_new_header(STORAGE_NONE, x->dtype, x->rank - 1, x->dims + 1));
     Tensor *shape = CALL(s, Slice, shape_of(s, x), INT_VECTOR(s, 1), INT_VECTOR(s, -1));
     return CALL_WITH(s, Zeros, ATTRS({.i = x->dtype}), shape);
+}
+
+static Tensor *row_of(Scope *s, Tensor *x, Tensor *row) {
+    return x->dtype == DT_VARIANT ? list_item(s, x, row, x) : CALL(s, GatherV2, x, row, int_scalar(s, 0));
 }
 
 // Adds the op on one row to the loop's body. `variables` are the row's number and a list for each output.
 static void trace_pass(Scope *s, const Batch *b, Tensor *const *variables) {
     Tensor **in = SCOPE_ARRAY(s, Tensor *, b->n_in), **out = SCOPE_ARRAY(s, Tensor *, b->n_out);
     Tensor *row = add_input_like(s, variables[0]), *next = add(s, row, int_scalar(s, 1));
-    for (int i = 0; out && i < b->n_in; i++)
-        in[i] = b->is_batched[i] ? CALL(s, GatherV2, b->in[i], row, int_scalar(s, 0)) : b->in[i];
+    for (int i = 0; out && i < b->n_in; i++) in[i] = b->is_batched[i] ? row_of(s, b->in[i], row) : b->in[i];
     scope_apply(s, b->op, b->attrs, in, b->n_in, out, b->n_out);
     add_output(s, CALL(s, Less, next, b->size));
     add_output(s, next);
@@ -48,16 +54,110 @@ static void run_row_by_row(Scope *s, const Batch *b, const Node *original) {
     Tensor *rows = CALL(s, Range, zero, b->size, int_scalar(s, 1));
     for (int i = 0; lists && i < b->n_out; i++) {
         const Tensor *like = original->out[i];
-        b->out[i] = scope_call(s, OP(ListGather), ATTRS({.i = like->dtype}, {.ints = {like->dims, like->rank}}),
-                               INPUTS(lists[i + 1], rows));
+        const Attr *attrs = ATTRS({.i = like->dtype}, {.ints = {like->dims, like->rank}});
+        b->out[i] = like->dtype == DT_VARIANT ? lists[i + 1] : CALL_WITH(s, ListGather, attrs, lists[i + 1], rows);
     }
+}
+
+static bool visit(Replay *replay, const Node *original, const Node *node, unsigned donated);
+
+// NOLINTBEGIN(misc-no-recursion): as deep as branches and loops are nested.
+// `is_batched` tells which arguments and then captures are batches. The results become batches where `gives_batch` asks
+// for that, and it is set for those that are batches anyway.
+static Tensor **replay_batched(Scope *s, const Graph *graph, Tensor *const *arguments, Tensor *const *captures,
+                               const bool *is_batched, bool *gives_batch, Tensor *size) {
+    if (s->has_failed) return NULL;
+    Schedule schedule;
+    scope_check(s, schedule_graph(&schedule, graph, false));
+    Vectorizer v = {{&schedule, visit}, size, SCOPE_ARRAY(s, bool, schedule.numbers.count)};
+    for (size_t i = 0; v.is_batched && i < schedule.n_inputs + schedule.n_captures; i++)
+        v.is_batched[i] = is_batched[i];
+    Tensor **results = replay_in_scope(s, &v.replay, arguments, captures);
+    for (size_t i = 0; results && i < schedule.results.count; i++) {
+        if (!results[i]) continue;
+        const bool is_batch = v.is_batched[number_of(&schedule, schedule.results.items[i])];
+        if (gives_batch[i] && !is_batch) results[i] = repeated(s, results[i], size);
+        gives_batch[i] |= is_batch;
+    }
+    schedule_clear(&schedule);
+    return s->has_failed ? NULL : results;
+}
+
+static Tensor *add_batch_input(Scope *s, const Tensor *like, const Tensor *size) {
+    if (like->rank == UNKNOWN) return add_input_like(s, like);
+    int64_t dims[MAX_RANK + 1] = {known_value(size) ? *(int64_t *)known_value(size)->data : UNKNOWN};
+    for (int i = 0; i < like->rank; i++) dims[i + 1] = like->dims[i];
+    return add_input_like(s, scope_own(s, tensor_new_header(STORAGE_SYMBOLIC, like->dtype, like->rank + 1, dims)));
+}
+
+// A branch or a loop's body for the whole batch. Its arguments and captures are the node's inputs from `first` on.
+static Graph *trace_batched(Scope *s, const Batch *b, const Graph *old, int first, const bool *is_batched,
+                            bool *gives_batch) {
+    const size_t count = old->inputs.count;
+    Tensor **inputs = SCOPE_ARRAY(s, Tensor *, count);
+    Graph *graph = begin_graph(s);
+    if (!graph) return NULL;
+    for (size_t i = 0; i < count; i++) {
+        const Tensor *like = old->inputs.items[i];
+        inputs[i] = is_batched[first + i] ? add_batch_input(s, like, b->size) : add_input_like(s, like);
+    }
+    Tensor **results = replay_batched(s, old, inputs, b->in + first + count, is_batched + first, gives_batch, b->size);
+    for (size_t i = 0; results && i < old->outputs.count; i++) add_output(s, results[i]);
+    graph_end(graph);
+    return graph;
+}
+
+// False if a list is among the batches, since a list that is read by rows is copied each time that it is written.
+static bool count_batches(const Graph *graph, const bool *gives_batch, size_t *count) {
+    *count = 0;
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        if (gives_batch[i] && graph->outputs.items[i]->dtype == DT_VARIANT) return false;
+        *count += gives_batch[i];
+    }
+    return true;
+}
+
+// Makes one branch or loop of a node that takes the same path for every row, and sets which outputs are batches.
+// Batches spread from branch to branch and from pass to pass, so the graphs are traced until they stop spreading.
+static bool share_control(Scope *s, const Batch *b, bool *is_output_batched) {
+    const Subgraphs *old = subgraphs_of(b->attrs);
+    const bool is_loop = b->op == OP(While);
+    const int n_results = (int)old->graphs[0]->outputs.count;
+    bool *is_batched = SCOPE_ARRAY(s, bool, b->n_in), *gives_batch = SCOPE_ARRAY(s, bool, n_results);
+    Graph **graphs = SCOPE_ARRAY(s, Graph *, old->count);
+    Tensor **firsts = SCOPE_ARRAY(s, Tensor *, n_results);
+    if (s->has_failed) return false;
+    for (int i = 0; i < b->n_in; i++) is_batched[i] = b->is_batched[i];
+    for (int i = 0; is_loop && i < n_results; i++) gives_batch[i] = is_batched[i];
+    bool is_shared = true;
+    for (size_t count, before = SIZE_MAX; !s->has_failed; before = count) {
+        for (int i = 0; is_loop && i < n_results; i++) is_batched[i] = gives_batch[i];
+        is_shared = !is_batched[0] && count_batches(old->graphs[0], gives_batch, &count);
+        if (!is_shared || count == before) break;
+        for (int i = 0; i < old->count; i++) {
+            graph_release(graphs[i]);
+            graphs[i] = trace_batched(s, b, old->graphs[i], is_loop ? 1 : first_capture(old, b->n_in, i), is_batched,
+                                      gives_batch);
+        }
+    }
+    for (int i = 1; is_shared && is_loop && i < n_results; i++)
+        firsts[i] = is_batched[i] && !b->is_batched[i] ? repeated(s, b->in[i], b->size) : b->in[i];
+    Tensor **out = !is_shared ? NULL
+                   : is_loop  ? apply_while(s, b->in[0], firsts + 1, graphs[0])
+                              : apply_case(s, b->in[0], graphs, old->count);
+    for (int i = 0; out && i < b->n_out; i++) {
+        b->out[i] = out[i];
+        is_output_batched[i] = i + is_loop < n_results && gives_batch[i + is_loop];
+    }
+    for (int i = 0; i < old->count; i++) graph_release(graphs[i]);
+    return is_shared;
 }
 
 static bool visit(Replay *replay, const Node *original, const Node *node, unsigned donated) {
     const Vectorizer *v = (Vectorizer *)replay;
     Scope s;
     scope_open(&s);
-    bool *is_batched = SCOPE_ARRAY(&s, bool, node->n_in), has_batch = false;
+    bool *is_batched = SCOPE_ARRAY(&s, bool, node->n_in), has_batch = false, has_lists = false;
     Tensor **in = SCOPE_ARRAY(&s, Tensor *, node->n_in), **out = SCOPE_ARRAY(&s, Tensor *, node->n_out);
     for (int i = 0; out && i < node->n_in; i++) {
         is_batched[i] = v->is_batched[number_of(replay->schedule, original->in[i])];
@@ -65,6 +165,7 @@ static bool visit(Replay *replay, const Node *original, const Node *node, unsign
         in[i] = is_only_shape ? like_a_row(&s, node->in[i]) : node->in[i];
         is_batched[i] &= !is_only_shape;
         has_batch |= is_batched[i];
+        has_lists |= is_batched[i] && in[i]->dtype == DT_VARIANT;
     }
     if (s.has_failed) return scope_close(&s);
     // An effect, such as a random draw, happens once for each row.
@@ -74,26 +175,25 @@ static bool visit(Replay *replay, const Node *original, const Node *node, unsign
         return scope_close(&s);
     }
     const Batch batch = {node->op, node->attrs, in, is_batched, node->n_in, node->n_out, v->size, out};
-    if (!has_batch || !node->op->batch || !node->op->batch(&s, &batch)) run_row_by_row(&s, &batch, original);
-    for (int i = 0; i < node->n_out; i++) v->is_batched[number_of(replay->schedule, original->out[i])] = true;
+    bool *is_output_batched = v->is_batched + (node->n_out ? number_of(replay->schedule, original->out[0]) : 0);
+    // What a graph saved for its gradients is laid out for one row.
+    const bool may_share = (node->op == OP(Case) || node->op == OP(While)) && !uses_saved(replay->schedule, original);
+    if (may_share && share_control(&s, &batch, is_output_batched)) return finish_visit(&s, node, out);
+    if (!has_batch || has_lists || !node->op->batch || !node->op->batch(&s, &batch))
+        run_row_by_row(&s, &batch, original);
+    for (int i = 0; i < node->n_out; i++) is_output_batched[i] = true;
     return finish_visit(&s, node, out);
 }
+// NOLINTEND(misc-no-recursion)
 
 Tensor **vectorize(Scope *s, const Graph *graph, Tensor *const *arguments, Tensor *size) {
     for (size_t i = 0; !s->has_failed && i < graph->inputs.count; i++) {
         if (arguments[i]->rank == 0)
             scope_fail(s, ERROR_INVALID_SHAPE, "argument %zu is a scalar, which has no rows", i);
     }
-    if (s->has_failed) return NULL;
-    Schedule schedule;
-    scope_check(s, schedule_graph(&schedule, graph, false));
-    Vectorizer v = {{&schedule, visit}, size, SCOPE_ARRAY(s, bool, schedule.numbers.count)};
-    for (size_t i = 0; v.is_batched && i < schedule.n_inputs; i++) v.is_batched[i] = true;
-    Tensor **results = replay_in_scope(s, &v.replay, arguments, NULL);
-    for (size_t i = 0; results && i < schedule.results.count; i++) {
-        if (results[i] && !v.is_batched[number_of(&schedule, schedule.results.items[i])])
-            results[i] = repeated(s, results[i], size);
-    }
-    schedule_clear(&schedule);
-    return s->has_failed ? NULL : results;
+    bool *is_batched = SCOPE_ARRAY(s, bool, graph->inputs.count + graph->n_captures);
+    bool *gives_batch = SCOPE_ARRAY(s, bool, graph->outputs.count);
+    for (size_t i = 0; is_batched && i < graph->inputs.count; i++) is_batched[i] = true;
+    for (size_t i = 0; gives_batch && i < graph->outputs.count; i++) gives_batch[i] = true;
+    return replay_batched(s, graph, arguments, NULL, is_batched, gives_batch, size);
 }
