@@ -170,6 +170,7 @@ from tfcompat._graph import Graph, Operation
 from tfcompat._indexed_slices import IndexedSlices
 from tfcompat._module import Module
 from tfcompat._name_scope import get_current_name_scope, name_scope
+from tfcompat._sparse import SparseTensor, SparseTensorSpec
 from tfcompat._tape import GradientTape, UnconnectedGradients
 from tfcompat._tensor_array import TensorArray
 from tfcompat._tensor_shape import TensorShape
