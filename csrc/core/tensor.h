@@ -27,7 +27,7 @@ typedef struct Tensor {
         struct Tensor *known;  // Of a symbolic tensor: its value as far as tracing knows it, or NULL.
     };
     _Atomic uint64_t id;  // See `tensor_id`.
-    uint64_t graph_id;    // Of a symbolic tensor.
+    uint64_t graph_id;    // Of a symbolic tensor. The bindings mark eager ones with UINT64_MAX, which no graph has.
     int64_t dims[];
 } Tensor;
 

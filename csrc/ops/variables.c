@@ -71,8 +71,6 @@ Tensor *variable_new(Tensor *value, const Shape *shape) {
 
 static Variable *variable_of(const Tensor *handle) { return *(Variable **)handle->data; }
 
-const Shape *variable_shape(const Tensor *handle) { return &variable_of(handle)->shape; }
-
 // `*variable` is NULL if tracing does not know it.
 static bool read_handle(Call *c, Variable **variable) {
     if (!require_rank(c->in[0], "resource", 0, 0)) return false;

@@ -63,6 +63,7 @@ typedef struct PyVariable {
     Tensor *handle;
     DType dtype;
     bool is_trainable;
+    Shape shape;  // That which all its values fit.
 } PyVariable;
 
 extern PyTypeObject *variable_type;
@@ -209,6 +210,7 @@ bool add_graph_type(PyObject *module);
 // `Graph.run`. The arguments may be borrowed. Free the results even if this fails.
 bool run_graph(PyObject *graph, Tensor *const *arguments, Py_ssize_t count, TensorList *results);
 
+bool add_direct_type(PyObject *module);
 bool add_mode_switches(PyObject *module);
 bool add_ops(PyObject *module);
 

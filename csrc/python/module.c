@@ -67,7 +67,8 @@ static bool fill_module(PyObject *module) {
     }
     return load_dtypes() && add_tensor_type(module) && add_variable_type(module) && add_ops(module) &&
            add_recorder_types(module) && add_callback_type(module) && add_mode_switches(module) &&
-           add_graph_type(module) && add_tracing_functions(module) && add_trace_cache(module);
+           add_direct_type(module) && add_graph_type(module) && add_tracing_functions(module) &&
+           add_trace_cache(module);
 }
 
 PyMODINIT_FUNC PyInit__core(void) {

@@ -10,7 +10,6 @@
 //   the results: their structure with positions for tensors, or a function that packs a list of them;
 //   and what keeps the addresses in the key valid.
 #include "core/graph.h"
-#include "ops/variables.h"
 #include "python/arrays.h"
 
 #include <structmember.h>
@@ -64,7 +63,7 @@ static bool add_variable(Key *key, PyVariable *variable) {
     if (!variable->handle || tensor_is_symbolic(variable->handle)) return false;
     int first = 0;
     while (first < key->n_leaves && key->leaves[first] != (PyObject *)variable) first++;
-    const Shape *shape = variable_shape(variable->handle);
+    const Shape *shape = &variable->shape;
     return add_leaf(key, (PyObject *)variable, KEY_VARIABLE, variable->dtype, shape->rank, shape->dims) &&
            add_word(key, (uint64_t)first << 1 | variable->is_trainable) && add_word(key, (uintptr_t)Py_TYPE(variable));
 }

@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "core/graph.h"
 #include "graph/executor.h"
-#include "ops/variables.h"
 #include "python/bindings.h"
 
 // Of `_graph.Graph`.
@@ -86,29 +85,20 @@ static PyObject *narrow_shape(PyObject *module, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-// `variable_shape` reads a handle's data, so the symbolic handle borrows that of a variable that has the right shape
-// and no value. The caller keeps the result, which owns that variable.
+// Makes a new variable stand for a symbolic handle.
 static PyObject *bind_variable(PyObject *module, PyObject *args) {
     PyVariable *self;
     PyTensor *handle;
     PyObject *dtype, *dims;
     int is_trainable;
-    Shape shape;
     if (!PyArg_ParseTuple(args, "O!O!OOp", variable_type, &self, tensor_type, &handle, &dtype, &dims, &is_trainable))
         return NULL;
     if (self->handle || !tensor_is_symbolic(handle->tensor) || handle->tensor->dtype != DT_RESOURCE)
         return raise_error(ERROR_VALUE, "a new variable and a symbolic handle are required");
-    if (!parse_dtype(dtype, &self->dtype) || !parse_dims(dims, &shape)) return NULL;
-    Tensor *nothing = tensor_new_header(STORAGE_SYMBOLIC, self->dtype, shape.rank, shape.dims);
-    Tensor *model = nothing ? variable_new(nothing, &shape) : NULL;
-    tensor_release(nothing);
-    if (!model) return raise_status();
-    PyObject *owner = wrap_tensor(model);
-    if (!owner) return NULL;
+    if (!parse_dtype(dtype, &self->dtype) || !parse_dims(dims, &self->shape)) return NULL;
     self->handle = tensor_retain(handle->tensor);
-    self->handle->data = model->data;
     self->is_trainable = is_trainable;
-    return owner;
+    Py_RETURN_NONE;
 }
 
 static PyObject *retire_variable(PyObject *module, PyObject *variable) {

@@ -15,10 +15,11 @@ static Tensor *use_handle(PyObject *self) { return announce_variable(self) ? var
 Tensor *read_variable(PyObject *self) {
     Tensor *handle = use_handle(self);
     if (!handle) return NULL;
+    const Shape *shape = &((PyVariable *)self)->shape;
     Attr attrs[MAX_ATTRS];
     attrs[0].i = ((PyVariable *)self)->dtype;
     attrs[1] = (Attr){.ints = {NULL, UNKNOWN}};
-    if (thread_mode.graph) attrs[1] = (Attr){.ints = {variable_shape(handle)->dims, variable_shape(handle)->rank}};
+    if (thread_mode.graph) attrs[1] = (Attr){.ints = {shape->dims, shape->rank}};
     return apply_single(OP(ReadVariableOp), attrs, &handle, 1);
 }
 
@@ -32,6 +33,7 @@ static PyObject *initialize(PyVariable *self, PyObject *args) {
         return raise_error(ERROR_VALUE, "a variable takes one eager initial value");
     self->handle = variable_new(tensor_of(value), &shape);
     self->dtype = tensor_of(value)->dtype;
+    self->shape = shape;
     self->is_trainable = is_trainable;
     return self->handle ? Py_NewRef(Py_None) : raise_status();
 }

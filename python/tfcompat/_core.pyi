@@ -21,6 +21,9 @@ class _Ops:
 
 ops: _Ops
 
+def direct(shim: _Self, /) -> _Self:
+    """Makes a shim faster. Its whole body must be `return ops.Name(...)` of its parameters, in their order."""
+
 class _Operand:
     @property
     def dtype(self) -> DType: ...
@@ -234,8 +237,8 @@ def literal_captures(graph_id: int, /) -> list[int]:
     """The ids of those inner tensors of an active graph that stand for constants made while tracing."""
 
 def narrow_shape(tensor: Tensor, dims: _Dims, /) -> None: ...
-def bind_variable(variable: Variable, handle: Tensor, dtype: DType, dims: _Dims, is_trainable: bool, /) -> object:
-    """Gives a new variable a symbolic handle. The result must live as long as the variable."""
+def bind_variable(variable: Variable, handle: Tensor, dtype: DType, dims: _Dims, is_trainable: bool, /) -> None:
+    """Gives a new variable a symbolic handle."""
 
 def retire_variable(variable: Variable, /) -> None:
     """Keeps tapes from watching it."""

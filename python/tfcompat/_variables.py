@@ -69,7 +69,6 @@ class Variable(_core.Variable, OperandMembers):
     __slots__ = ("__dict__", "__weakref__", "_handle_object", "_name", "_options", "_serial", "_shape")
     _is_argument = False
     _handle_object: Tensor
-    _model: object
 
     def __init__(
         self,
@@ -113,7 +112,7 @@ class Variable(_core.Variable, OperandMembers):
         """What a function is traced on in the place of a variable among its arguments."""
         self = cls.__new__(cls)
         self._is_argument, self._handle_object = True, handle
-        self._model = _core.bind_variable(self, handle, spec.dtype, spec.shape._dims, spec.trainable)
+        _core.bind_variable(self, handle, spec.dtype, spec.shape._dims, spec.trainable)
         self._shape, self._name, self._serial = spec.shape, "Variable/", next(_serials)
         synchronization, aggregation = VariableSynchronization.AUTO, VariableAggregation.NONE
         self._options = {"constraint": None, "synchronization": synchronization, "aggregation": aggregation}

@@ -7,6 +7,7 @@ from typing import Any
 from tfcompat import _core, nest
 from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, ops
+from tfcompat._graph import as_constant
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._typing import DTypeLike, ShapeLike, TensorLike
 
@@ -16,6 +17,8 @@ def constant(
 ) -> Tensor:
     """Returns a tensor with a copy of `value`. Given `shape`, the elements are reshaped to it, or one fills it."""
     tensor = _core.constant(value, dtype)
+    if not _core.executing_eagerly():
+        tensor = as_constant(tensor, name)
     if shape is None:
         return tensor
     wanted, count = TensorShape(shape), tensor.shape.num_elements()

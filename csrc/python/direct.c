@@ -1,0 +1,125 @@
+// `_core.direct`: spares a shim its Python frame, which would take a third of a small op's time.
+#include "python/bindings.h"
+
+#include <structmember.h>
+
+enum { MAX_PARAMETERS = MAX_ARGUMENTS + MAX_ATTRS + 1 };
+
+typedef struct PyDirect {
+    PyObject ob_base;
+    vectorcallfunc vectorcall;
+    const OpDef *op;
+    PyObject *function, *names, *defaults;
+    Py_ssize_t count, n_required;
+    PyObject *weak_references;
+} PyDirect;
+
+// False if the arguments do not plainly match the parameters.
+static inline bool bind(const PyDirect *self, PyObject *const *args, Py_ssize_t n_args, PyObject *keywords,
+                        PyObject **values) {
+    if (n_args > self->count) return false;
+    for (Py_ssize_t i = 0; i < self->count; i++) {
+        values[i] = i < n_args             ? args[i]
+                    : i < self->n_required ? NULL
+                                           : PyTuple_GET_ITEM(self->defaults, i - self->n_required);
+        __asm__("" ::: "memory");  // So short a loop is slower when it is vectorised.
+    }
+    for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); i++) {
+        Py_ssize_t position = n_args;
+        while (position < self->count && PyTuple_GET_ITEM(self->names, position) != PyTuple_GET_ITEM(keywords, i))
+            position++;
+        if (position == self->count) return false;
+        values[position] = args[n_args + i];
+    }
+    for (Py_ssize_t i = n_args; i < self->n_required; i++) {
+        if (!values[i]) return false;
+    }
+    return true;
+}
+
+// A failed op has changed nothing, so the shim runs it again, and the exception names the shim.
+static PyObject *direct_call(PyObject *object, PyObject *const *args, size_t n_and_flag, PyObject *keywords) {
+    const PyDirect *self = (PyDirect *)object;
+    PyObject *values[MAX_PARAMETERS];
+    if (!has_op_observers && bind(self, args, PyVectorcall_NARGS(n_and_flag), keywords, values)) {
+        PyObject *result = call_op(self->op, values, self->count);
+        if (result || !PyErr_ExceptionMatches(PyExc_Exception)) return result;
+        PyErr_Clear();
+    }
+    return PyObject_Vectorcall(self->function, args, n_and_flag, keywords);
+}
+
+static PyObject *direct_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+    PyObject *function;
+    if (!PyArg_ParseTuple(args, "O!", &PyFunction_Type, &function)) return NULL;
+    PyCodeObject *code = (PyCodeObject *)PyFunction_GET_CODE(function);
+    const char *name =
+        PyTuple_GET_SIZE(code->co_names) == 2 ? PyUnicode_AsUTF8(PyTuple_GET_ITEM(code->co_names, 1)) : NULL;
+    const OpDef *op = name && code->co_argcount <= MAX_PARAMETERS ? find_op(name) : NULL;
+    if (!op || op->flags & OP_STATEFUL) return raise_error(ERROR_TYPE, "%R is not just a call of a pure op", function);
+    PyDirect *self = (PyDirect *)type->tp_alloc(type, 0);
+    if (!self) return NULL;
+    PyObject *defaults = PyFunction_GET_DEFAULTS(function);
+    *self = (PyDirect){self->ob_base,
+                       direct_call,
+                       op,
+                       Py_NewRef(function),
+                       PyObject_GetAttrString((PyObject *)code, "co_varnames"),
+                       Py_XNewRef(defaults),
+                       code->co_argcount,
+                       code->co_argcount - (defaults ? PyTuple_GET_SIZE(defaults) : 0)};
+    if (!self->names) Py_CLEAR(self);
+    return (PyObject *)self;
+}
+
+static void direct_dealloc(PyDirect *self) {
+    PyTypeObject *type = Py_TYPE(self);
+    PyObject_ClearWeakRefs((PyObject *)self);
+    Py_XDECREF(self->function);
+    Py_XDECREF(self->names);
+    Py_XDECREF(self->defaults);
+    type->tp_free(self);
+    Py_DECREF(type);
+}
+
+// In all else it passes for its function, `__class__` included.
+static PyObject *direct_getattr(PyObject *self, PyObject *name) {
+    const bool is_own = PyUnicode_CompareWithASCIIString(name, "__reduce_ex__") == 0 ||
+                        PyUnicode_CompareWithASCIIString(name, "__wrapped__") == 0;
+    return is_own ? PyObject_GenericGetAttr(self, name) : PyObject_GetAttr(((PyDirect *)self)->function, name);
+}
+
+static int direct_setattr(PyDirect *self, PyObject *name, PyObject *value) {
+    return PyObject_SetAttr(self->function, name, value);
+}
+static PyObject *direct_repr(PyDirect *self) { return PyObject_Repr(self->function); }
+static PyObject *pickle_by_name(PyDirect *self, PyObject *protocol) {
+    return PyObject_GetAttrString(self->function, "__qualname__");
+}
+
+static PyObject *bind_method(PyObject *self, PyObject *instance, PyObject *type) {
+    return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
+}
+
+bool add_direct_type(PyObject *module) {
+    static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET, offsetof(PyDirect, vectorcall), READONLY},
+                                    {"__weaklistoffset__", T_PYSSIZET, offsetof(PyDirect, weak_references), READONLY},
+                                    {"__wrapped__", T_OBJECT, offsetof(PyDirect, function), READONLY},
+                                    {NULL}};
+    static PyMethodDef methods[] = {METHOD("__reduce_ex__", pickle_by_name, METH_O, NULL), {NULL}};
+    PyType_Slot slots[] = {{Py_tp_new, (void *)direct_new},
+                           {Py_tp_dealloc, (void *)direct_dealloc},
+                           {Py_tp_call, (void *)PyVectorcall_Call},
+                           {Py_tp_getattro, (void *)direct_getattr},
+                           {Py_tp_setattro, (void *)direct_setattr},
+                           {Py_tp_repr, (void *)direct_repr},
+                           {Py_tp_descr_get, (void *)bind_method},
+                           {Py_tp_members, members},
+                           {Py_tp_methods, methods},
+                           {0, NULL}};
+    PyObject *type = PyType_FromSpec(&(PyType_Spec){"tfcompat._core.direct", sizeof(PyDirect), 0,
+                                                    Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE, slots});
+    const bool ok = type && PyModule_AddType(module, (PyTypeObject *)type) == 0;
+    Py_XDECREF(type);
+    return ok;
+}
