@@ -127,7 +127,7 @@ class SparseTensor(CompositeTensor):
         dense = convert(dense, self.dtype)
         if dense._dims == ():
             return dense
-        offsets = ops.SparseOffsets(self._indices, self._dense_shape, ops.Shape(dense, int64))
+        offsets, _ = ops.SparseOffsets(self._indices, self._dense_shape, ops.Shape(dense, int64))
         return take(ops.Reshape(dense, (-1,)), offsets)
 
     def __mul__(self, dense: TensorLike) -> SparseTensor:
@@ -201,13 +201,38 @@ def require_sparse(function: str, value: Any) -> SparseTensor:
     raise TypeError(f"{function}: expected a SparseTensor, not {type(value).__name__}")
 
 
+def require(condition: TensorLike, message: str, *shown: TensorLike) -> None:
+    """Raises InvalidArgumentError, now or when the graph runs, unless all of `condition` holds."""
+    ops.Assert(condition, [message, *shown], -1)
+
+
+def require_equal(message: str, a: Tensor, b: Tensor) -> None:
+    """Requires two int64 vectors to be the same."""
+    if a is not b and (a._is_symbolic or b._is_symbolic or a.numpy().tolist() != b.numpy().tolist()):
+        require(ops.Size(a) == ops.Size(b), message, a, b)
+        require(a == b, message, a, b)
+
+
+def matrix_of(*columns: TensorLike) -> Tensor:
+    """Coordinates from a vector for each axis."""
+    return ops.Pack(columns, 1)
+
+
+def column_of(indices: Tensor, axis: TensorLike) -> Tensor:
+    """The coordinates along one axis, or along each of a vector of axes."""
+    return ops.GatherV2(indices, axis, 1)
+
+
+def row_numbers(sparse: SparseTensor) -> list[Tensor]:
+    """Numbers the rows along the last axis. Returns that of each entry, and how many there are."""
+    shape = sparse._dense_shape
+    return ops.SparseOffsets(sparse._indices, shape, ops.PadV2(shape[:-1], ((0, 1),), 1))
+
+
 def take(values: Tensor, positions: Tensor) -> Tensor:
     """Gathers along the last axis, so that the gradient is dense."""
     return ops.GatherV2(values, positions, -1)
 
-
-# Pickles name the public place of the classes.
-SparseTensor.__module__ = SparseTensorSpec.__module__ = "tfcompat._sparse"
 
 handlers = Handlers(SparseTensor, "tfcompat._sparse.overloads")
 slices_handlers = Handlers(IndexedSlices, "tfcompat._sparse.overloads")
