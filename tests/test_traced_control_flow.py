@@ -33,6 +33,10 @@ def slices(tf, values):
     return tf.IndexedSlices(values, tf.constant([0, 2]), tf.constant([3, 2]))
 
 
+def sparse(tf, values):
+    return tf.SparseTensor([[0, 1], [2, 0], [2, 2]], values, [3, 4])
+
+
 def assigned(tf, a):
     variable = VARIABLES[tf.__name__]
     variable.assign(1.0)
@@ -54,6 +58,8 @@ def assigned(tf, a):
         0, 0
     ],
     lambda tf, a: tf.cond(a.yes, lambda: slices(tf, a.matrix), lambda: a.matrix),
+    lambda tf, a: tf.zeros(tf.cond(a.yes, lambda: sparse(tf, a.vector), lambda: sparse(tf, -a.vector)).shape),
+    lambda tf, a: tf.cond(a.yes, lambda: sparse(tf, a.vector), lambda: a.vector),
     lambda tf, a: tf.cond(a.yes, lambda: 1, lambda: 2.0),
     lambda tf, a: tf.cond(a.yes, lambda: [1], lambda: 2),
     lambda tf, a: tf.cond(a.yes, lambda: [1, 2], lambda: (1, 2)),
@@ -89,6 +95,15 @@ def test_branches(case):
     lambda tf, a: twice(tf, lambda x: {"k": (x["k"][1], x["k"][0] + 1)}, {"k": [1.0, 5.0]}),
     lambda tf, a: twice(tf, lambda x: twice(tf, lambda y: y * x, x), a.any_rank),
     lambda tf, a: twice(tf, lambda x: slices(tf, x.values * 2), slices(tf, a.matrix)).values[0, 0],
+    lambda tf, a: twice(tf, lambda x: x.with_values(x.values[::-1] * 2), sparse(tf, a.vector)).values,
+    lambda tf, a: (
+        twice(
+            tf,
+            lambda x: tf.SparseTensor(x.indices[1:], x.values[1:], x.dense_shape + 1),
+            sparse(tf, a.vector),
+            shape_invariants=[None, tf.SparseTensorSpec([None, None])],
+        ).dense_shape
+    ),
     lambda tf, a: twice(tf, lambda x: x, None),
     lambda tf, a: twice(tf, lambda x: tf.concat([x, x], 0), a.vector),
     lambda tf, a: twice(tf, lambda x: a.any_size, a.vector),

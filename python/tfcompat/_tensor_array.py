@@ -330,9 +330,6 @@ class ListedArray(TensorArray):
 
     def _covering(self, other: ListedArray) -> ListedArray:
         """This array, with only what is also known of `other`."""
-        if other._dtype is not self._dtype:
-            message = f"a TensorArray cannot hold both {self._dtype.name} and {other._dtype.name}"
-            raise InvalidDataTypeError(None, None, message)
         array = copy.copy(other if self._is_blank else self)
         array._size = self._size if self._size == other._size else None
         array._dynamic_size = self._dynamic_size or other._dynamic_size

@@ -1,4 +1,7 @@
-"""Branches and loops as nodes of a graph: structures are taken apart, and functions traced into nested graphs."""
+"""Branches and loops as nodes of a graph: structures are taken apart, and functions traced into nested graphs.
+
+A *template* is what tracing knows of a leaf: None, a tensor, a TensorArray, or the spec of a composite.
+"""
 
 from __future__ import annotations
 
@@ -8,22 +11,16 @@ from typing import Any
 from tfcompat import _core, _dtypes, nest
 from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, ops
+from tfcompat._func_graph import FuncGraph, flatten
+from tfcompat._graph import Operation
 from tfcompat._tensor_array import TensorArray
 from tfcompat._tensor_shape import TensorShape
+from tfcompat._tensor_spec import TensorSpec, TypeSpec, composite_spec
 from tfcompat.errors import InvalidDataTypeError, InvalidShapeError, ShapeMismatchError
-
-
-def nested_graph(name: str) -> Any:
-    """A new graph for a function that the current one calls."""
-    from tfcompat._func_graph import FuncGraph
-
-    return FuncGraph(name)
 
 
 def as_carried(leaf: Any) -> Any:
     """A tensor, or an array or a composite of tensors. An operation is True, as in TensorFlow."""
-    from tfcompat._graph import Operation
-
     if isinstance(leaf, TensorArray):
         return leaf._listed()
     if isinstance(leaf, CompositeTensor):
@@ -32,19 +29,25 @@ def as_carried(leaf: Any) -> Any:
 
 
 def _tensors(leaves: Sequence[Any]) -> list[Tensor]:
-    parts = nest.flatten(leaves, expand_composites=True)
-    return [part.flow if isinstance(part, TensorArray) else part for part in parts if part is not None]
+    return [part for part in flatten(leaves) if part is not None]
 
 
-def _rebuilt(leaves: Sequence[Any], tensors: Iterator[Tensor]) -> list[Any]:
-    """The inverse of `_tensors`."""
+def _template(leaf: Any) -> Any:
+    return composite_spec(leaf) if isinstance(leaf, CompositeTensor) else leaf
 
-    def replaced(part: Any) -> Any:
-        if isinstance(part, TensorArray):
-            return part._listed()._with_flow(next(tensors))
-        return None if part is None else next(tensors)
 
-    return nest.map_structure(replaced, list(leaves), expand_composites=True)
+def _rebuilt(template: Any, tensors: Iterator[Tensor]) -> Any:
+    """A leaf made of the next tensors."""
+    if isinstance(template, TypeSpec):
+        return template._from_components(nest.map_structure(lambda _: next(tensors), template._component_specs))
+    if isinstance(template, TensorArray):
+        return template._listed()._with_flow(next(tensors))
+    return None if template is None else next(tensors)
+
+
+def _packed(structure: Any, templates: Sequence[Any], tensors: Sequence[Tensor]) -> Any:
+    remaining = iter(tensors)
+    return nest.pack_sequence_as(structure, [_rebuilt(template, remaining) for template in templates])
 
 
 def as_condition(function: str, value: Any) -> Tensor:
@@ -57,18 +60,20 @@ def as_condition(function: str, value: Any) -> Tensor:
     return tensor if tensor._dims == () else ops.Reshape(tensor, convert((), _dtypes.int32))
 
 
-def _covering(function: str, leaf: Any, other: Any) -> Any:
-    """A leaf that can stand for both."""
-    if (leaf is None) != (other is None):
-        raise ValueError(f"{function}: None cannot be one value with {other if leaf is None else leaf!r}")
-    if type(leaf) is not type(other):
-        raise TypeError(f"{function}: one value cannot be both a {type(leaf).__name__} and a {type(other).__name__}")
-    nest.assert_same_structure(leaf, other, expand_composites=True)
-    for mine, theirs in zip(_tensors([leaf]), _tensors([other]), strict=True):
-        if mine.dtype is not theirs.dtype:
-            message = f"{function}: one value cannot have both dtype {mine.dtype.name} and dtype {theirs.dtype.name}"
-            raise InvalidDataTypeError(None, None, message)
-    return leaf._covering(other) if isinstance(leaf, TensorArray) else leaf
+def _covering(function: str, template: Any, leaf: Any) -> Any:
+    """A template that can also stand for the leaf."""
+    other = _template(leaf)
+    if (template is None) != (other is None):
+        raise ValueError(f"{function}: None cannot be one value with {other if template is None else template!r}")
+    is_alike = type(template) is type(other)
+    if is_alike and isinstance(template, TypeSpec) and (common := template.most_specific_common_supertype([other])):
+        return common
+    if not is_alike or isinstance(template, TypeSpec):
+        raise TypeError(f"{function}: one value cannot be both {template!r} and {other!r}")
+    if template is not None and template.dtype is not other.dtype:
+        message = f"{function}: one value cannot have both dtype {template.dtype.name} and dtype {other.dtype.name}"
+        raise InvalidDataTypeError(None, None, message)
+    return template._listed()._covering(other) if isinstance(template, TensorArray) else template
 
 
 def _branch_leaf(function: str, leaf: Any) -> Any:
@@ -82,12 +87,12 @@ def choose(function: str, index: Tensor, branches: Sequence[Callable[[], Any]], 
     """The result of the branch at `index`, which counts from the end if `is_reversed`. They are traced in order."""
     graphs: list[Any] = []
     for position, branch in enumerate(branches):
-        with nested_graph(f"{function}_{position}") as graph:
+        with FuncGraph(f"{function}_{position}") as graph:
             result = branch()
             leaves = [_branch_leaf(function, leaf) for leaf in nest.flatten(result)]
             graph.set_outputs(_tensors(leaves))
         if not graphs:
-            structure, common = result, leaves
+            structure, common = result, list(map(_template, leaves))
         try:
             nest.assert_same_structure(structure, result)
         except (TypeError, ValueError) as error:
@@ -95,7 +100,7 @@ def choose(function: str, index: Tensor, branches: Sequence[Callable[[], Any]], 
         common = [_covering(function, *pair) for pair in zip(common, leaves, strict=True)]
         graphs.append(graph)
     results = _core.branch(index, graphs[::-1] if is_reversed else graphs)
-    return nest.pack_sequence_as(structure, _rebuilt(common, iter(results)))
+    return _packed(structure, common, results)
 
 
 def choose_of_two(pred: Any, true_fn: Callable[[], Any], false_fn: Callable[[], Any]) -> Any:
@@ -103,25 +108,32 @@ def choose_of_two(pred: Any, true_fn: Callable[[], Any], false_fn: Callable[[], 
     return choose("cond", as_condition("cond", pred), (true_fn, false_fn), is_reversed=True)
 
 
-def _invariant_shapes(leaf: Any, invariant: Any) -> list[TensorShape]:
-    """One for each tensor of a loop variable. A composite may change its number of values, unless a spec says not."""
-    from tfcompat._tensor_spec import TensorSpec, TypeSpec
-
-    tensors = _tensors([leaf])
-    if isinstance(leaf, TensorArray):
-        return [tensors[0].shape]
-    if isinstance(leaf, Tensor):
-        if isinstance(invariant, TensorSpec):
-            return [invariant.shape]
-        if not (invariant is None or isinstance(invariant, TensorShape)):
-            raise TypeError(f"while_loop: a tensor's invariant must be a TensorShape or a TensorSpec: {invariant!r}")
-        return [leaf.shape if invariant is None else invariant]
+def _loop_template(leaf: Any, invariant: Any) -> Any:
+    """Given a plain shape for its invariant, a composite keeps only its ranks."""
+    if not (invariant is None or isinstance(invariant, (TensorShape, TypeSpec))):
+        raise TypeError(f"while_loop: each of shape_invariants must be a TensorShape or a spec, not {invariant!r}")
+    template = _template(leaf)
+    if invariant is None or not isinstance(template, TypeSpec):
+        return template
     if isinstance(invariant, TypeSpec):
-        return [spec.shape for spec in nest.flatten(invariant._component_specs, expand_composites=True)]
+        return _covering("while_loop", invariant, leaf)
+    parts = template._serialize()
+    return template._deserialize([_only_rank(part) if isinstance(part, TensorShape) else part for part in parts])
+
+
+def _only_rank(shape: TensorShape) -> TensorShape:
+    return TensorShape(None).with_rank(shape.rank)
+
+
+def _invariant_shapes(template: Any, invariant: Any) -> list[TensorShape]:
+    """One for each tensor of a loop variable."""
+    if isinstance(template, TypeSpec):
+        return [spec.shape for spec in nest.flatten(template._component_specs)]
+    if isinstance(template, TensorArray):
+        return [template.flow.shape]
     if invariant is None:
-        return [spec.shape for spec in nest.flatten(leaf._type_spec._component_specs, expand_composites=True)]
-    # A plain shape is that of the values, which come first. The other parts then have as many rows as they need.
-    return [TensorShape(invariant), *(TensorShape([None] * len(each.shape)) for each in tensors[1:])]
+        return [template.shape]
+    return [invariant.shape if isinstance(invariant, TensorSpec) else TensorShape(invariant)]
 
 
 def _fitted(tensor: Tensor, shape: TensorShape) -> Tensor:
@@ -133,39 +145,37 @@ class _Loop:
 
     def __init__(self, loop_vars: Sequence[Any], invariants: Any, limit: Tensor | None) -> None:
         self.structure, self.limit = loop_vars, limit
-        self.leaves = [as_carried(leaf) for leaf in nest.flatten(loop_vars)]
+        leaves = [as_carried(leaf) for leaf in nest.flatten(loop_vars)]
         if invariants is not None:
             nest.assert_same_structure(loop_vars, invariants, check_types=False)
-        given = [None] * len(self.leaves) if invariants is None else nest.flatten(invariants)
-        self.shapes = [shape for pair in zip(self.leaves, given, strict=True) for shape in _invariant_shapes(*pair)]
-        self.firsts = [_fitted(*pair) for pair in zip(_tensors(self.leaves), self.shapes, strict=True)]
+        given = [None] * len(leaves) if invariants is None else nest.flatten(invariants)
+        self.templates = list(map(_loop_template, leaves, given))
+        self.shapes = [shape for pair in zip(self.templates, given, strict=True) for shape in _invariant_shapes(*pair)]
+        self.firsts = [_fitted(*pair) for pair in zip(_tensors(leaves), self.shapes, strict=True)]
         if limit is not None:
             self.firsts.append(convert(0, limit.dtype))
             self.shapes.append(TensorShape(()))
-
-    def packed(self, leaves: Sequence[Any], tensors: Sequence[Tensor]) -> Any:
-        return nest.pack_sequence_as(self.structure, _rebuilt(leaves, iter(tensors)))
 
     def add_inputs(self, graph: Any) -> list[Tensor]:
         pairs = zip(self.firsts, self.shapes, strict=True)
         return [graph._add_placeholder(first.dtype, shape._dims, None) for first, shape in pairs]
 
     def trace_condition(self, cond: Callable[..., Any]) -> Any:
-        with nested_graph("while_cond") as graph:
+        with FuncGraph("while_cond") as graph:
             inputs = self.add_inputs(graph)
-            holds = as_condition("while_loop", cond(*self.packed(self.leaves, inputs)))
+            holds = as_condition("while_loop", cond(*_packed(self.structure, self.templates, inputs)))
             graph.set_outputs([holds if self.limit is None else holds & (inputs[-1] < self.limit)])
         return graph
 
     def trace_body(self, body: Callable[..., Any], condition: Any) -> tuple[Any, list[Any]]:
-        """The graph, and leaves that can stand for the loop variables after any number of passes."""
-        with nested_graph("while_body") as graph:
+        """The graph, and templates that can stand for the loop variables after any number of passes."""
+        with FuncGraph("while_body") as graph:
             inputs = self.add_inputs(graph)
-            result = body(*self.packed(self.leaves, inputs))
+            result = body(*_packed(self.structure, self.templates, inputs))
             result = result if isinstance(result, (list, tuple)) else [result]
             nest.assert_same_structure(self.structure, result, check_types=False)
             leaves = [as_carried(leaf) for leaf in nest.flatten(result)]
-            common = [_covering("while_loop", *pair) for pair in zip(self.leaves, leaves, strict=True)]
+            common = [_covering("while_loop", *pair) for pair in zip(self.templates, leaves, strict=True)]
             nexts = _tensors(leaves) + ([] if self.limit is None else [inputs[-1] + 1])
             for position, (tensor, shape) in enumerate(zip(nexts, self.shapes, strict=True)):
                 if not tensor.shape.is_subtype_of(shape):
@@ -179,7 +189,9 @@ class _Loop:
 
 
 def _has_assumed_too_much(before: Any, after: Any) -> bool:
-    """Whether the body replaced an array with one that lacks the size or element shape that it was traced with."""
+    """Whether the body gives an array or a composite that lacks a size which the body was traced with."""
+    if isinstance(before, TypeSpec):
+        return before != after
     return isinstance(before, TensorArray) and not (
         before._listed()._size == after._size and after.element_shape.is_subtype_of(before.element_shape)
     )
@@ -197,9 +209,9 @@ def repeat(
     loop = _Loop(loop_vars, invariants, limit)
     while True:
         condition = loop.trace_condition(cond)
-        graph, leaves = loop.trace_body(body, condition)
-        if not any(map(_has_assumed_too_much, loop.leaves, leaves)):
+        graph, templates = loop.trace_body(body, condition)
+        if not any(map(_has_assumed_too_much, loop.templates, templates)):
             break
-        loop.leaves = leaves
+        loop.templates = templates
     lasts = _core.loop(condition.inline(loop.firsts)[0], loop.firsts, graph)
-    return loop.packed(leaves, lasts if back_prop else [ops.StopGradient(last) for last in lasts])
+    return _packed(loop_vars, templates, lasts if back_prop else [ops.StopGradient(last) for last in lasts])

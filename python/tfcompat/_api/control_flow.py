@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from tfcompat import _dtypes, _traced_control, nest
+from tfcompat._api.effects import Assert
 from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, executing_eagerly, ops
 from tfcompat._tensor_array import TensorArray
@@ -70,8 +71,6 @@ def _run_case(cases: Sequence[builtins.tuple[Tensor, Branch]], default: Branch |
 
 
 def _trace_case(cases: Sequence[builtins.tuple[Tensor, Branch]], default: Branch | None, exclusive: bool) -> Any:
-    from tfcompat._api.effects import Assert
-
     truths = [_traced_control.as_condition("case", predicate) for predicate, _ in cases]
     holding = ops.Sum(ops.Cast(ops.Pack(truths, 0), _dtypes.int32), 0)
     if exclusive:

@@ -6,10 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfcompat import _traced_control, nest
+from tfcompat._api.effects import Assert
 from tfcompat._core import Tensor, convert, executing_eagerly, ops
 from tfcompat._dtypes import DType, as_dtype, int32, int64
+from tfcompat._func_graph import FuncGraph
 from tfcompat._tensor_array import TensorArray
 from tfcompat._tensor_shape import TensorShape
+from tfcompat._tensor_spec import TensorSpec
 from tfcompat.errors import InvalidIndexerError, OutOfRangeError, ShapeMismatchError
 
 
@@ -40,8 +43,6 @@ class _Rows:
             raise ShapeMismatchError(None, None, f"{function}: elems differ in their numbers of rows: {sorted(known)}")
         self.count = min(known) if known else counts[0]
         if others := [count for count in counts if not isinstance(count, int) and count is not self.count]:
-            from tfcompat._api.effects import Assert
-
             message = f"{function}: elems differ in their numbers of rows:"
             Assert(ops.All(ops.Equal(ops.Pack(others, 0), self.count), 0), [message, self.count, *others])
         self.unpacked = [ops.Unpack(each, self.count, 0) for each in self.tensors] if executing_eagerly() else None
@@ -86,20 +87,9 @@ def _written(arrays: list[TensorArray], position: Any, values: Any) -> list[Tens
 
 
 def _dtype_and_shape(signature: Any) -> tuple[DType, TensorShape]:
-    from tfcompat._tensor_spec import TensorSpec
-
     if isinstance(signature, TensorSpec):
         return signature.dtype, signature.shape
     return as_dtype(signature), TensorShape(None)
-
-
-def _converted(fn: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """While tracing, `fn` with its Python control flow on tensors staged."""
-    if executing_eagerly():
-        return fn
-    from tfcompat._autograph import converted
-
-    return converted(fn)
 
 
 def map_fn(
@@ -119,7 +109,6 @@ def map_fn(
     holds dtypes or TensorSpecs.
     """
     rows = _Rows("map_fn", fn, elems)
-    fn = _converted(fn)
     signature = dtype if fn_output_signature is None else fn_output_signature
     if signature is None:
         signature = nest.pack_sequence_as(elems, [tensor.dtype for tensor in rows.tensors])
@@ -218,11 +207,11 @@ def vectorized_map(fn: Callable[[Any], Any], elems: Any, fallback_to_while_loop:
 
     A tensor with one row is repeated. Ops that cannot take a whole batch always run in a loop, without a warning.
     """
-    fn, tensors = _converted(fn), _with_rows("vectorized_map", elems)
+    tensors = _with_rows("vectorized_map", elems)
     size = _batch_size(tensors)
     if len(tensors) > 1:
         tensors = [_with_batch_size(tensor, size) for tensor in tensors]
-    with _traced_control.nested_graph("vectorized_map") as graph:
+    with FuncGraph("vectorized_map") as graph:
         row = [graph._add_placeholder(tensor.dtype, tensor.shape[1:]._dims, None) for tensor in tensors]
         result = fn(nest.pack_sequence_as(elems, row))
         leaves = [None if leaf is None else _traced_control.as_carried(leaf) for leaf in nest.flatten(result)]
