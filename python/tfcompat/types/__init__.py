@@ -1,0 +1,5 @@
+"""Types for annotations and `isinstance`."""
+
+from tfcompat.types import experimental
+
+__all__ = ["experimental"]
