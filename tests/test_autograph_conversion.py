@@ -113,3 +113,36 @@ def test_a_module_that_is_edited_and_loaded_again(tmp_path):
     for number in (1, 22):
         path.write_text(f"def function():\n    return abs({number})\n")
         assert converted(runpy.run_path(str(path))["function"])() == number
+
+
+@pytest.mark.parametrize("edited", ["abs(x) + 2", "abs(x) - 1", "min(x) + 1", "abs(x) +"])
+@pytest.mark.parametrize("form", ["def function(x):\n    return {}\n", "function = lambda x: {}\n"])
+def test_a_file_that_is_edited_after_it_was_loaded(tmp_path, form, edited):
+    path = tmp_path / "edited.py"
+    path.write_text(form.format("abs(x) + 1"))
+    function = runpy.run_path(str(path))["function"]
+    path.write_text(form.format(edited))
+    with pytest.warns(RuntimeWarning, match="has changed"):
+        assert int(tf.function(function)(tf.constant(-5))) == 6
+
+
+def test_an_edit_elsewhere_in_the_file(tmp_path):
+    path = tmp_path / "edited.py"
+    source = "import math\ndef function(x):\n    return math.floor(1.5) if x > 0 else 2\n"
+    path.write_text(source)
+    function = runpy.run_path(str(path))["function"]
+    path.write_text(source + "other = 3\n")
+    assert int(tf.function(function)(tf.constant(-5))) == 2
+
+
+def test_to_graph_and_to_code():
+    def sign(x):
+        return 1 if x > 0 else -1
+
+    assert int(tf.function(tf.autograph.to_graph(sign), autograph=False)(tf.constant(-5))) == -1
+    for function in (sign, _awkward, _NESTED["b"]):
+        code = tf.autograph.to_code(function)
+        assert "ag__conditional" in code
+        compile(code, "converted", "exec")
+    with pytest.raises(ValueError, match="source"):
+        tf.autograph.to_code(_without_source())

@@ -16,7 +16,7 @@ BY_NUMBER: dict[int, DType] = {}
 class DType:
     """An element type. There is one instance for each, which `DType(enum_number)` returns."""
 
-    # `_kind` is NumPy's letter for the family, with "O" for strings and "V" for handles.
+    # `_kind` is NumPy's letter for the family, with "O" for strings, "V" for handles and "q" for quantized types.
     __slots__ = ("__weakref__", "_kind", "_name", "_number", "_size")
     _kind: str
     _name: str
@@ -53,6 +53,8 @@ class DType:
             return ml_dtypes.bfloat16
         if self is string:
             return object
+        if self.is_quantized:
+            return np.dtype([(self._name, self._name[1:])])
         if not self.is_numpy_compatible:
             raise KeyError(f"NumPy has no type for {self._name}")
         return np.dtype(self._name).type
@@ -97,12 +99,12 @@ class DType:
     @property
     def is_numeric(self) -> builtins.bool:
         """Whether this is an integer, floating-point or complex type."""
-        return self._kind in "iufc"
+        return self._kind in "iufcq"
 
     @property
     def is_quantized(self) -> builtins.bool:
-        """Whether this is a quantized integer, which none of these dtypes is."""
-        return False
+        """Whether this is a quantized integer. Those have names, but no tensor can hold them."""
+        return self._kind == "q"
 
     @property
     def is_numpy_compatible(self) -> builtins.bool:
@@ -195,6 +197,13 @@ complex128 = _define("complex128", 18, "c", 16)
 string = _define("string", 7, "O", 0)
 resource = _define("resource", 20, "V", 0)
 variant = _define("variant", 21, "V", 0)
+qint8 = _define("qint8", 11, "q", 1)
+qint16 = _define("qint16", 15, "q", 2)
+qint32 = _define("qint32", 13, "q", 4)
+quint8 = _define("quint8", 12, "q", 1)
+quint16 = _define("quint16", 16, "q", 2)
+
+QUANTIZED_DTYPES = frozenset((qint8, qint16, qint32, quint8, quint16))
 
 _BY_NAME = {dtype.name: dtype for dtype in BY_NUMBER.values()} | {"half": half, "float": float32, "double": double}
 

@@ -109,7 +109,9 @@ def install() -> None:
     """
     loaded = sys.modules.get(ROOT)
     if loaded is not None and getattr(loaded, "__loader__", None) is not _IMPORTER:
-        raise RuntimeError("install: TensorFlow is already imported; call tfcompat.install() before anything imports it")
+        raise RuntimeError(
+            "install: TensorFlow is already imported; call tfcompat.install() before anything imports it"
+        )
     if _IMPORTER in sys.meta_path:
         return
     sys.modules.pop(ROOT, None)

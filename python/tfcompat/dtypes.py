@@ -3,6 +3,7 @@
 from tfcompat._api.elementwise import cast, complex
 from tfcompat._api.precision import dtype_of, least_precise, most_precise
 from tfcompat._dtypes import (
+    QUANTIZED_DTYPES,
     DType,
     as_dtype,
     bfloat16,
@@ -18,6 +19,11 @@ from tfcompat._dtypes import (
     int16,
     int32,
     int64,
+    qint8,
+    qint16,
+    qint32,
+    quint8,
+    quint16,
     resource,
     string,
     uint8,
@@ -28,6 +34,7 @@ from tfcompat._dtypes import (
 )
 
 __all__ = [
+    "QUANTIZED_DTYPES",
     "DType",
     "as_dtype",
     "bfloat16",
@@ -48,6 +55,11 @@ __all__ = [
     "int64",
     "least_precise",
     "most_precise",
+    "qint8",
+    "qint16",
+    "qint32",
+    "quint8",
+    "quint16",
     "resource",
     "string",
     "uint8",

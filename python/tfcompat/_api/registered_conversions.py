@@ -48,6 +48,8 @@ def register_tensor_conversion_function(
         raise TypeError(f"register_tensor_conversion_function: {conversion_func!r} is not callable")
     for cls in classes:
         if not isinstance(cls, type) or issubclass(cls, _BUILT_IN):
-            raise TypeError(f"register_tensor_conversion_function: {cls!r} is not a class without a built-in conversion")
+            raise TypeError(
+                f"register_tensor_conversion_function: {cls!r} is not a class without a built-in conversion"
+            )
     for cls in classes:
         _add(cls, conversion_func, priority)

@@ -63,6 +63,17 @@ def _convert(function: FunctionType) -> _Conversion | None:
         return None
     if any(name.startswith(".") for name in code.co_freevars):  # It is converted, or was defined in such a function.
         return None
+    rewritten = _rewrite(function)
+    if rewritten is None:
+        return None
+    name, node, scope, sites = rewritten
+    free = [*code.co_freevars, *(each for each in scope.names if each.startswith("."))]
+    return _Conversion(compile_function(scope, name, node.args, node.body, free, position_of(node)), CellType(sites))
+
+
+def _rewrite(function: FunctionType) -> tuple[str, ast.FunctionDef, Scope, list[Site]] | None:
+    """The function's qualified name, its rewritten tree and what was learnt of it, if it has source."""
+    code = function.__code__
     node = find_definition(code, function.__globals__)
     if node is None:
         return None
@@ -77,8 +88,20 @@ def _convert(function: FunctionType) -> _Conversion | None:
     scope = Scope(code.co_name, code.co_filename, flags, _class_name(name))
     sites: list[Site] = []
     Rewriter(scope, sites).function(node)
-    free = [*code.co_freevars, *(each for each in scope.names if each.startswith("."))]
-    return _Conversion(compile_function(scope, name, node.args, node.body, free, at), CellType(sites))
+    return name, node, scope, sites
+
+
+def converted_source(function: Any) -> str:
+    """The rewritten text of a function or method. Raises ValueError if it has no source."""
+    function = getattr(function, "__func__", function)
+    rewritten = _rewrite(function) if type(function) is FunctionType else None
+    if rewritten is None:
+        raise ValueError(f"to_code: the source of {function!r} cannot be found")
+    node = rewritten[1]
+    node.name, node.decorator_list = "tf__" + function.__code__.co_name.strip("<>"), []
+    for name in (each for each in ast.walk(node) if isinstance(each, ast.Name)):
+        name.id = name.id.replace(".", "ag__")
+    return ast.unparse(node) + "\n"
 
 
 def _converted_function(function: FunctionType) -> Any:

@@ -1,16 +1,24 @@
 """Finds a function's syntax tree, with its true line numbers, parsing as little of its file as it can."""
 
 from __future__ import annotations
+import __future__
 
 import ast
 import functools
 import itertools
 import linecache
+import os
 import re
+import warnings
+from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
+from tfcompat.autograph import _IMPORT_TIME
+
 _MAX_WIDENING = 16
+# Seconds. It allows for coarse file times, and for the modules that were imported just before this package.
+_CLOCK_MARGIN = 10
 
 
 def _last_line(code: CodeType) -> int:
@@ -117,10 +125,44 @@ def _find_lambda(code: CodeType, lines: list[str], last: int) -> ast.Lambda | No
     return tree and _pick_lambda(tree, code)
 
 
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield from _with_nested(constant)
+
+
+@functools.lru_cache(maxsize=8)
+def _compiled(text: str, flags: int) -> frozenset[CodeType]:
+    """All the code objects of a file. A function's code depends on the rest of its file, so no less will do."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return frozenset(_with_nested(compile(text, "", "exec", flags, dont_inherit=True)))
+    except (SyntaxError, ValueError):
+        return frozenset()
+
+
+def _was_edited(code: CodeType, lines: list[str]) -> bool:
+    """Whether the file has changed so that it no longer compiles to `code`."""
+    try:
+        if os.stat(code.co_filename).st_ctime < _IMPORT_TIME - _CLOCK_MARGIN:
+            return False
+    except (OSError, ValueError):  # The lines are those of a notebook's cell, or came from a loader.
+        return False
+    if any("@pytest_ar" in each.co_names for each in _with_nested(code)):  # pytest has rewritten its assertions.
+        return False
+    return code not in _compiled("".join(lines), code.co_flags & __future__.annotations.compiler_flag)
+
+
 def find_definition(code: CodeType, module_globals: dict[str, Any]) -> ast.FunctionDef | ast.Lambda | None:
     """A new tree of the function that `code` was compiled from, or None if its source is not to be had."""
     linecache.checkcache(code.co_filename)  # The module may have been edited and loaded again.
     lines = linecache.getlines(code.co_filename, module_globals)
+    if lines and _was_edited(code, lines):
+        message = f"the file has changed since {code.co_name} was loaded, so AutoGraph leaves that function as it is"
+        warnings.warn_explicit(message, RuntimeWarning, code.co_filename, code.co_firstlineno)
+        return None
     last = _last_line(code)
     if last > len(lines):
         return None

@@ -36,7 +36,9 @@ def _dotted(node: ast.AST, bindings: _Bindings) -> str | None:
                 continue
             case ast.Name(variable):
                 start = bindings.get(variable)
-            case ast.Call(ast.Name(called) | ast.Attribute(_, called), [ast.Constant(start), *_]) if called in _IMPORTERS:
+            case ast.Call(ast.Name(called) | ast.Attribute(_, called), [ast.Constant(start), *_]) if (
+                called in _IMPORTERS
+            ):
                 pass
             case _:
                 return None
@@ -80,7 +82,9 @@ def _bind(nodes: list[ast.AST], bindings: _Bindings) -> None:
                 for target in targets:
                     if isinstance(target, ast.Name):
                         bind(target.id, _dotted(value, bindings))
-            case ast.Name(variable, ast.Store()) | ast.arg(variable) | ast.FunctionDef(variable) | ast.ClassDef(variable):
+            case (
+                ast.Name(variable, ast.Store()) | ast.arg(variable) | ast.FunctionDef(variable) | ast.ClassDef(variable)
+            ):
                 bind(variable, None)
 
 
@@ -89,11 +93,12 @@ def _uses(nodes: list[ast.AST], bindings: _Bindings) -> Iterator[tuple[int, str]
     for node in nodes:
         if isinstance(node, (ast.Import, ast.ImportFrom)):
             yield from ((alias.lineno, name) for alias in node.names if (name := _imported(node, alias)))
-        elif isinstance(node, ast.expr) and not isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)):
-            if name := _dotted(node, bindings):
-                if node not in within:
-                    yield node.lineno, name
-                within.update(ast.iter_child_nodes(node))
+        elif isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)):
+            continue
+        elif isinstance(node, ast.expr) and (name := _dotted(node, bindings)):
+            if node not in within:
+                yield node.lineno, name
+            within.update(ast.iter_child_nodes(node))
 
 
 def used_names(trees: dict[str, ast.Module]) -> Iterator[tuple[str, int, str]]:
