@@ -1,5 +1,7 @@
 // `convert_to_tensor`: which way each kind of value becomes a tensor.
 #include "python/arrays.h"
+#include "python/arrow.h"
+#include "python/dispatch.h"
 
 // The dtype of the first tensor in nested sequences, or DT_INVALID.
 // NOLINTNEXTLINE(misc-no-recursion): at most MAX_RANK deep.
@@ -137,4 +139,7 @@ PyMethodDef convert_functions[] = {METHOD("is_operand_list", is_operand_list, ME
                                    METHOD("convert", convert, METH_FASTCALL, NULL),
                                    METHOD("constant", constant, METH_FASTCALL, NULL),
                                    METHOD("static_value", static_value, METH_O, NULL),
+                                   METHOD("elementwise_ops", elementwise_ops, METH_NOARGS, NULL),
+                                   METHOD("to_arrow", to_arrow, METH_O, NULL),
+                                   METHOD("from_arrow", from_arrow, METH_FASTCALL, NULL),
                                    {NULL}};

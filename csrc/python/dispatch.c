@@ -24,3 +24,14 @@ PyObject *call_handler(PyObject *handler, const OpDef *op, PyObject *const *args
     Py_DECREF(handler);
     return result;
 }
+
+PyObject *elementwise_ops(PyObject *module, PyObject *unused) {
+    PyObject *counts = PyDict_New();
+    for (const OpDef *op = registered_ops(); counts && op; op = op->next) {
+        if (!(op->flags & OP_ELEMENTWISE) || op->schema->list_input != NONE) continue;
+        PyObject *count = PyLong_FromLong(op->schema->n_inputs);
+        if (!count || PyDict_SetItemString(counts, op->name, count) < 0) Py_CLEAR(counts);
+        Py_XDECREF(count);
+    }
+    return counts;
+}

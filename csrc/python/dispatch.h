@@ -11,3 +11,6 @@ static inline bool may_have_handler(PyObject *value) { return PyType_HasFeature(
 
 // Calls the handler with the op's arguments, and releases it.
 PyObject *call_handler(PyObject *handler, const OpDef *op, PyObject *const *args, Py_ssize_t count);
+
+// The number of inputs of each elementwise op that has no list among them, by name.
+PyObject *elementwise_ops(PyObject *module, PyObject *unused);
