@@ -1,6 +1,7 @@
 // Calling ops from Python: `_core.ops`, and the conversion of arguments by each op's signature.
 #include "base/memory.h"
 #include "python/arrays.h"
+#include "python/dispatch.h"
 
 bool apply_for_python(const Node *node, PyObject *name) {
     const int runs_now = thread_mode.graph ? announce_op(node, name) : false;
@@ -54,8 +55,11 @@ static void release_inputs(PyObject *const *values, Tensor **in, int count) {
     }
 }
 
-// Tensors are borrowed from their Python objects, and the rest are new.
-static inline bool convert_inputs(const Schema *schema, PyObject *const *values, Tensor **in, int count) {
+// Tensors are borrowed from their Python objects, and the rest are new. It stops, with no exception, at a composite
+// that has a handler for the op.
+static inline bool convert_inputs(const OpDef *op, PyObject *const *values, Tensor **in, int count,
+                                  PyObject **handler) {
+    const Schema *schema = op->schema;
     uint8_t bound[MAX_TYPE_VARIABLES] = {DT_INVALID};
     for (int i = 0; i < count; i++) {
         PyObject *value = values[i];
@@ -67,6 +71,8 @@ static inline bool convert_inputs(const Schema *schema, PyObject *const *values,
         const int variable = spec->type_variable;
         if (operand_dtype(value) != DT_INVALID) {
             in[i] = read_variable(value);
+        } else if (may_have_handler(value) && ((*handler = find_handler(op, value)) || PyErr_Occurred())) {
+            in[i] = NULL;
         } else if (variable == NONE) {
             in[i] = convert_input(spec, value, DT_INVALID);
         } else {
@@ -96,11 +102,13 @@ static PyObject *apply_with_outputs(Node node, PyObject *name) {
 }
 
 static inline PyObject *call_with_inputs(const OpDef *op, PyObject *const *values, Tensor **in, int n_in,
-                                         PyObject *const *rest, Py_ssize_t n_rest) {
+                                         PyObject *const *args, Py_ssize_t count) {
     const Schema *schema = op->schema;
+    PyObject *const *rest = args + schema->n_inputs, *handler = NULL;
+    const Py_ssize_t n_rest = count - schema->n_inputs;
     ParsedAttrs attrs;
     if (schema->n_attrs && !parse_attrs(op, rest, n_rest, &attrs)) return NULL;
-    if (!convert_inputs(schema, values, in, n_in)) return NULL;
+    if (!convert_inputs(op, values, in, n_in, &handler)) return handler ? call_handler(handler, op, args, count) : NULL;
     PyObject *name = n_rest > schema->n_attrs ? rest[schema->n_attrs] : NULL;
     Tensor *out;
     const Node node = {op, attrs.values, in, &out, n_in, 1};
@@ -134,8 +142,7 @@ __attribute__((noinline)) static PyObject *call_with_list(const OpDef *op, PyObj
     }
     Py_DECREF(items);
     if (!values) return PyErr_NoMemory();
-    PyObject *result =
-        call_with_inputs(op, values, (Tensor **)values + n_in, (int)n_in, args + declared, count - declared);
+    PyObject *result = call_with_inputs(op, values, (Tensor **)values + n_in, (int)n_in, args, count);
     for (Py_ssize_t i = 0; i < n_in; i++) Py_DECREF(values[i]);
     memory_free((void *)values, bytes);
     return result;
@@ -148,7 +155,7 @@ PyObject *call_op(const OpDef *op, PyObject *const *args, Py_ssize_t count) {
     if (schema->list_input != NONE) return call_with_list(op, args, count);
     Tensor *in[MAX_ARGUMENTS];
     const int n_in = declared - (schema->last_input_is_optional && args[declared - 1] == Py_None);
-    return call_with_inputs(op, args, in, n_in, args + declared, count - declared);
+    return call_with_inputs(op, args, in, n_in, args, count);
 }
 
 // Ops are builtin functions, which the interpreter calls fastest. Each is bound to one of these.
