@@ -1,6 +1,6 @@
 """The sparse suite: each case in TensorFlow's API, and with SciPy's arrays in whichever format is fastest for it.
 
-SciPy runs under the name of NumPy. Its formats are built before the timing starts, and a result may stay in any of them.
+SciPy runs under the name of NumPy. Its formats are built before the timing starts, and results may stay in any.
 """
 
 import functools

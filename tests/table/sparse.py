@@ -3,6 +3,7 @@
 A sparse argument is written as the tuple of its parts, and a sparse result is compared part by part.
 """
 
+import functools
 import math
 import operator
 from dataclasses import dataclass
@@ -376,12 +377,13 @@ def _lookups():
         **SUMMED,
         derivatives=Derivatives.NO_SECOND_TENSORFLOW,
     )
-    ids, weights = sparse(14, 9, 4, low=-3, dtype=int64), sparse(14, 9, 4, low=-1)
+    ids, weights = sparse(14, 9, 4, low=-3, dtype=int64), sparse(14, 9, 4, low=-1, dtype=float32)
     yield from rows(
         "nn.safe_embedding_lookup_sparse",
         check(*(args(table, ids, None, combiner, default) for combiner in combiners for default in (None, 4))),
+        check(*(args(table, ids, weights, combiner, 4) for combiner in combiners)),
         # TensorFlow's gradient of the weights is IndexedSlices.
-        check(*(args(table, ids, weights, combiner, 4) for combiner in combiners), derivatives=Derivatives.DIFFERENCES),
+        check(args(table, ids, sparse(14, 9, 4, low=0.5)), derivatives=Derivatives.DIFFERENCES),
         check(args(shards, sparse(14, 3, 3, 4, shuffled=True, low=-3, dtype=int32), default_id=8, max_norm=1.5)),
         **DENSE,
         **SUMMED,
@@ -391,18 +393,18 @@ def _lookups():
 
 def _sets():
     dtypes = (int8, int16, int32, int64, uint8, uint16, string)
+    a, b, ints = (
+        sparse(19, 5, 6, dtype=int32),
+        sparse(21, 5, 6, seed=1, dtype=int32),
+        functools.partial(data, dtype=int32),
+    )
     for name in ("sets.union", "sets.intersection", "sets.difference"):
         yield from rows(
             name,
-            check(args(data(5, 7), data(5, 4)), args(MATRIX, OTHER), dtypes=dtypes),
-            check(
-                args(data(5, 9), MATRIX),
-                args(CUBE, data(3, 4, 6)),
-                args(EMPTY, EMPTY),
-                args(data(900, 30), data(900, 9)),
-                dtypes=(int32,),
-            ),
-            check(*[args(MATRIX, data(5, 3), aminusb=False)] * name.endswith("difference"), dtypes=(int32,)),
+            *(check(args(data(5, 7, dtype=each), data(5, 4, dtype=each)), dtypes=(each,)) for each in dtypes),
+            check(args(a, b), args(ints(5, 9), a), args(sparse(20, 3, 4, 5, dtype=int32), ints(3, 4, 6))),
+            check(args(EMPTY, EMPTY), args(data(900, 30), data(900, 9)), dtypes=(int32,)),
+            check(*[args(a, ints(5, 3), aminusb=False)] * name.endswith("difference")),
             refuse(args(data(2), data(2)), args(data(2, 2), data(3, 2)), args(SHUFFLED, MATRIX), dtypes=(int32,)),
             refuse(args(data(2, 2), data(2, 2))),
             **NO_DERIVATIVES,

@@ -142,7 +142,7 @@ static bool to_dense_shape(Call *c) {
                     SHAPE_TEXT(indices), SHAPE_TEXT(values), shape.rank);
     }
     // Without elements no kernel runs, and any index is outside.
-    if (!c->is_symbolic && of.count && dims_product(shape.dims, 0, shape.rank) == 0) {
+    if (of.count > 0 && shape.rank > 0 && dims_product(shape.dims, 0, shape.rank) == 0) {
         return fail(ERROR_INVALID_ARGUMENT, "the indices are outside shape %s", SHAPE_TEXT(&shape));
     }
     return set_output(c, 0, values->dtype, shape.rank, shape.dims);

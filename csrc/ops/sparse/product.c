@@ -78,7 +78,9 @@ static bool sum_shape(Call *c) {
     shape_copy(&shape, c->in[TABLE]);
     shape.dims[0] = max_i64(rows, UNKNOWN);
     if (!set_output(c, 0, c->in[TABLE]->dtype, shape.rank, shape.dims)) return false;
-    if (c->is_symbolic || c->out[0]->count) return true;
+    if (c->out[0]->count) return true;
+    c->lacks_a_value |= c->is_symbolic;
+    if (c->is_symbolic) return true;
     const PickedRows job = picked_rows_of(c, c->out[0], NULL);  // No kernel will run to check the entries.
     return check_entries(&job, c->attrs[IS_ORDERED].i);
 }

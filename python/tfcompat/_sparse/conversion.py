@@ -113,7 +113,7 @@ def bincount(
     if rows is not None:
         require(ops.Size(shape) <= 2, "axis -1 takes a vector or a matrix, not shape", shape)
         # For a vector these slices leave out the rows.
-        keys, new_shape = matrix_of(rows, bins)[:, -ops.Size(shape) :], ops.ConcatV2([shape[:-1], new_shape], 0)
+        keys, new_shape = matrix_of(rows, bins)[:, -ops.Size(shape) :], ops.ConcatV2([shape[:-1][:1], new_shape], 0)
     if maxlength is not None:
         keys, weights = (ops.BooleanMask(each, bins < size, None) for each in (keys, weights))
     indices, groups = ops.SparseGroup(keys)

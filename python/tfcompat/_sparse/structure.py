@@ -165,13 +165,16 @@ def concat(
     unit = _unit_vector(shape, axis)
     if not expand_nonconcat_dims:
         require((shapes == shape) | (unit == 1), "shapes may differ only along the axis", shapes)
-    starts = ops.Unpack(ops.Cumsum(shapes * unit, 0, True), len(inputs))
+    ends = ops.Cumsum(shapes * unit, 0)
+    require(ends >= 0, "the sizes are too large to add", shapes)
+    starts = ops.Unpack(ends, len(inputs))[:-1]
     for each in inputs:
         ops.SparseCheck(each._indices, each._dense_shape)
-    moved = [inputs[0]._indices, *(each._indices + start for each, start in zip(inputs[1:], starts[1:], strict=True))]
+    moved = [inputs[0]._indices, *(each._indices + start for each, start in zip(inputs[1:], starts, strict=True))]
     values = ops.ConcatV2([each._values for each in inputs], 0)
     leading = int(axis) + (inputs[0].shape.rank or 0) * (int(axis) < 0)
-    return in_order(ops.ConcatV2(moved, 0), values, _resized(shape, unit, ops.Sum(shapes * unit, None)), leading, True)
+    length = ops.AddN([take(each._dense_shape, ops.ArgMax(unit, 0)) for each in inputs])
+    return in_order(ops.ConcatV2(moved, 0), values, _resized(shape, unit, length), leading, True)
 
 
 def fill_empty_rows(

@@ -28,16 +28,22 @@ def known_elements(vector: Tensor) -> list[int | None] | None:
     return [None] * vector._dims[0]
 
 
-def _check_parts(indices: Tensor, values: Tensor, dense_shape: Tensor) -> None:
-    if indices._dims == (values._dims or (0, 0)) + (dense_shape._dims or (0, 0)) and indices.ndim == 2:
-        return
+def _agreeing(indices: Tensor, values: Tensor, dense_shape: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The parts, with shapes that agree. While tracing, what is known of one narrows the others."""
+    if indices.ndim == 2 and indices._dims[:1] == values._dims and indices._dims[1:] == dense_shape._dims:
+        return indices, values, dense_shape
     try:
-        indices.shape.with_rank(2).merge_with(values.shape.with_rank(1) + dense_shape.shape.with_rank(1))
+        whole = indices.shape.with_rank(2).merge_with(values.shape.with_rank(1) + dense_shape.shape.with_rank(1))
     except ValueError:
         raise ValueError(
             "SparseTensor: indices, values and dense_shape must have shapes (n, rank), (n,) and (rank,), "
             f"not {indices.shape}, {values.shape} and {dense_shape.shape}"
         ) from None
+    return _narrowed(indices, whole), _narrowed(values, whole[:1]), _narrowed(dense_shape, whole[1:])
+
+
+def _narrowed(part: Tensor, shape: TensorShape) -> Tensor:
+    return part if part._dims == shape._dims or executing_eagerly() else ops.EnsureShape(part, shape)
 
 
 class SparseTensor(CompositeTensor):
@@ -49,10 +55,8 @@ class SparseTensor(CompositeTensor):
     _shape: TensorShape | None = None  # Worked out on first use, unless the dense shape is symbolic.
 
     def __init__(self, indices: TensorLike, values: TensorLike, dense_shape: TensorLike) -> None:
-        self._indices = convert(indices, int64)
-        self._values = convert(values)
-        self._dense_shape = convert(dense_shape, int64)
-        _check_parts(self._indices, self._values, self._dense_shape)
+        parts = _agreeing(convert(indices, int64), convert(values), convert(dense_shape, int64))
+        self._indices, self._values, self._dense_shape = parts
         if self._dense_shape._is_symbolic:
             self._shape = TensorShape(known_elements(self._dense_shape))
         elif min(sizes := self._dense_shape.numpy().tolist(), default=0) < 0:
@@ -118,9 +122,8 @@ class SparseTensor(CompositeTensor):
     def with_values(self, new_values: TensorLike) -> SparseTensor:
         """Returns a sparse tensor with other values, of any dtype, at the same coordinates."""
         values = convert(new_values)
-        if values._dims != self._values._dims:
-            _check_parts(self._indices, values, self._dense_shape)
-        return assemble(self._indices, values, self._dense_shape)
+        make = assemble if values._dims == self._values._dims else SparseTensor
+        return make(self._indices, values, self._dense_shape)
 
     def _elements_of(self, dense: TensorLike) -> Tensor:
         """The elements of `dense`, broadcast to this shape, at the stored coordinates."""
@@ -187,7 +190,7 @@ class SparseTensorSpec(_DenseSpec):
 
 def assemble(indices: Tensor, values: Tensor, dense_shape: Tensor) -> SparseTensor:
     """The sparse tensor of parts that are known to agree."""
-    if dense_shape._is_symbolic:
+    if dense_shape._is_symbolic or indices._is_symbolic:
         return SparseTensor(indices, values, dense_shape)
     made = object.__new__(SparseTensor)
     made._indices, made._values, made._dense_shape = indices, values, dense_shape
