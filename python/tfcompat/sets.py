@@ -60,6 +60,7 @@ def _combine(function: str, a: Any, b: Any, checks_order: bool, wanted_from_b: b
     """All elements if `wanted_from_b` is None, and else those of `a` that are, or are not, in `b`."""
     (a, a_rows, shape), (b, b_rows, b_shape) = (_members(function, each, checks_order) for each in (a, b))
     require_equal("all but the last sizes must be equal", shape, b_shape)
+    shape = b_shape if shape._dims == (None,) else shape
     values, rows, groups = _distinct(ops.ConcatV2([a, b], 0), ops.ConcatV2([a_rows, b_rows], 0))
     if wanted_from_b is not None:
         sides = ops.SplitV(groups, ops.Pack([ops.Size(a, int64), ops.Size(b, int64)]), 0, 2)

@@ -381,7 +381,7 @@ def _lookups():
     yield from rows(
         "nn.safe_embedding_lookup_sparse",
         check(*(args(table, ids, None, combiner, default) for combiner in combiners for default in (None, 4))),
-        check(*(args(table, ids, weights, combiner, 4) for combiner in combiners)),
+        check(*(args(table, ids, weights, combiner, 4) for combiner in combiners), derivatives=Derivatives.DIFFERENCES),
         # TensorFlow's gradient of the weights is IndexedSlices.
         check(args(table, ids, sparse(14, 9, 4, low=0.5)), derivatives=Derivatives.DIFFERENCES),
         check(args(shards, sparse(14, 3, 3, 4, shuffled=True, low=-3, dtype=int32), default_id=8, max_norm=1.5)),

@@ -125,7 +125,7 @@ def _product(sparse: SparseTensor, dense: Tensor, transposes: bool) -> Tensor:
     indices, values, shape = sparse._components()
     outer, inner = (1, 0) if transposes else (0, 1)
     dims: Any = sparse.shape._dims or ()
-    dense_dims = dense._dims or ()
+    dense_dims: Any = dense._dims or ()
     if len(dims) == len(dense_dims) == 2 and None not in dims and dims[inner] == dense_dims[0]:
         count = dims[outer]
     else:
