@@ -28,16 +28,22 @@ def known_elements(vector: Tensor) -> list[int | None] | None:
     return [None] * vector._dims[0]
 
 
-def _check_parts(indices: Tensor, values: Tensor, dense_shape: Tensor) -> None:
-    if indices._dims == (values._dims or (0, 0)) + (dense_shape._dims or (0, 0)) and indices.ndim == 2:
-        return
+def _agreeing(indices: Tensor, values: Tensor, dense_shape: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The parts, with shapes that agree. While tracing, what is known of one narrows the others."""
+    if indices.ndim == 2 and indices._dims[:1] == values._dims and indices._dims[1:] == dense_shape._dims:
+        return indices, values, dense_shape
     try:
-        indices.shape.with_rank(2).merge_with(values.shape.with_rank(1) + dense_shape.shape.with_rank(1))
+        whole = indices.shape.with_rank(2).merge_with(values.shape.with_rank(1) + dense_shape.shape.with_rank(1))
     except ValueError:
         raise ValueError(
             "SparseTensor: indices, values and dense_shape must have shapes (n, rank), (n,) and (rank,), "
             f"not {indices.shape}, {values.shape} and {dense_shape.shape}"
         ) from None
+    return _narrowed(indices, whole), _narrowed(values, whole[:1]), _narrowed(dense_shape, whole[1:])
+
+
+def _narrowed(part: Tensor, shape: TensorShape) -> Tensor:
+    return part if part._dims == shape._dims or executing_eagerly() else ops.EnsureShape(part, shape)
 
 
 class SparseTensor(CompositeTensor):
@@ -49,10 +55,8 @@ class SparseTensor(CompositeTensor):
     _shape: TensorShape | None = None  # Worked out on first use, unless the dense shape is symbolic.
 
     def __init__(self, indices: TensorLike, values: TensorLike, dense_shape: TensorLike) -> None:
-        self._indices = convert(indices, int64)
-        self._values = convert(values)
-        self._dense_shape = convert(dense_shape, int64)
-        _check_parts(self._indices, self._values, self._dense_shape)
+        parts = _agreeing(convert(indices, int64), convert(values), convert(dense_shape, int64))
+        self._indices, self._values, self._dense_shape = parts
         if self._dense_shape._is_symbolic:
             self._shape = TensorShape(known_elements(self._dense_shape))
         elif min(sizes := self._dense_shape.numpy().tolist(), default=0) < 0:
@@ -118,16 +122,15 @@ class SparseTensor(CompositeTensor):
     def with_values(self, new_values: TensorLike) -> SparseTensor:
         """Returns a sparse tensor with other values, of any dtype, at the same coordinates."""
         values = convert(new_values)
-        if values._dims != self._values._dims:
-            _check_parts(self._indices, values, self._dense_shape)
-        return assemble(self._indices, values, self._dense_shape)
+        make = assemble if values._dims == self._values._dims else SparseTensor
+        return make(self._indices, values, self._dense_shape)
 
     def _elements_of(self, dense: TensorLike) -> Tensor:
         """The elements of `dense`, broadcast to this shape, at the stored coordinates."""
         dense = convert(dense, self.dtype)
         if dense._dims == ():
             return dense
-        offsets = ops.SparseOffsets(self._indices, self._dense_shape, ops.Shape(dense, int64))
+        offsets, _ = ops.SparseOffsets(self._indices, self._dense_shape, ops.Shape(dense, int64))
         return take(ops.Reshape(dense, (-1,)), offsets)
 
     def __mul__(self, dense: TensorLike) -> SparseTensor:
@@ -187,7 +190,7 @@ class SparseTensorSpec(_DenseSpec):
 
 def assemble(indices: Tensor, values: Tensor, dense_shape: Tensor) -> SparseTensor:
     """The sparse tensor of parts that are known to agree."""
-    if dense_shape._is_symbolic:
+    if dense_shape._is_symbolic or indices._is_symbolic:
         return SparseTensor(indices, values, dense_shape)
     made = object.__new__(SparseTensor)
     made._indices, made._values, made._dense_shape = indices, values, dense_shape
@@ -201,13 +204,38 @@ def require_sparse(function: str, value: Any) -> SparseTensor:
     raise TypeError(f"{function}: expected a SparseTensor, not {type(value).__name__}")
 
 
+def require(condition: TensorLike, message: str, *shown: TensorLike) -> None:
+    """Raises InvalidArgumentError, now or when the graph runs, unless all of `condition` holds."""
+    ops.Assert(condition, [message, *shown], -1)
+
+
+def require_equal(message: str, a: Tensor, b: Tensor) -> None:
+    """Requires two int64 vectors to be the same."""
+    if a is not b and (a._is_symbolic or b._is_symbolic or a.numpy().tolist() != b.numpy().tolist()):
+        require(ops.Size(a) == ops.Size(b), message, a, b)
+        require(a == b, message, a, b)
+
+
+def matrix_of(*columns: TensorLike) -> Tensor:
+    """Coordinates from a vector for each axis."""
+    return ops.Pack(columns, 1)
+
+
+def column_of(indices: Tensor, axis: TensorLike) -> Tensor:
+    """The coordinates along one axis, or along each of a vector of axes."""
+    return ops.GatherV2(indices, axis, 1)
+
+
+def row_numbers(sparse: SparseTensor) -> list[Tensor]:
+    """Numbers the rows along the last axis. Returns that of each entry, and how many there are."""
+    shape = sparse._dense_shape
+    return ops.SparseOffsets(sparse._indices, shape, ops.PadV2(shape[:-1], ((0, 1),), 1))
+
+
 def take(values: Tensor, positions: Tensor) -> Tensor:
     """Gathers along the last axis, so that the gradient is dense."""
     return ops.GatherV2(values, positions, -1)
 
-
-# Pickles name the public place of the classes.
-SparseTensor.__module__ = SparseTensorSpec.__module__ = "tfcompat._sparse"
 
 handlers = Handlers(SparseTensor, "tfcompat._sparse.overloads")
 slices_handlers = Handlers(IndexedSlices, "tfcompat._sparse.overloads")
