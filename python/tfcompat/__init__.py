@@ -14,8 +14,14 @@ from tfcompat import (
     math,
     nest,
     nn,
+    ragged,
     random,
     raw_ops,
+    sets,
+    sparse,
+    test,
+    types,
+    version,
 )
 from tfcompat._api.control_flow import case, cond, switch_case, tuple, while_loop
 from tfcompat._api.conversion import constant, convert_to_tensor, ensure_shape, executing_eagerly, identity, is_tensor
@@ -36,6 +42,7 @@ from tfcompat._api.creation import (
     zeros_like,
 )
 from tfcompat._api.custom_gradients import custom_gradient, recompute_grad
+from tfcompat._api.edit_distance import edit_distance
 from tfcompat._api.effects import Assert, control_dependencies, group, no_op, print
 from tfcompat._api.elementwise import (
     abs,
@@ -101,6 +108,7 @@ from tfcompat._api.indexing import (
     where,
 )
 from tfcompat._api.linalg import matmul
+from tfcompat._api.logs import get_logger
 from tfcompat._api.mapping import foldl, foldr, map_fn, scan, vectorized_map
 from tfcompat._api.movement import (
     batch_to_space,
@@ -123,6 +131,7 @@ from tfcompat._api.movement import (
 )
 from tfcompat._api.passing import bitcast
 from tfcompat._api.products import tensordot
+from tfcompat._api.protos import make_ndarray, make_tensor_proto
 from tfcompat._api.python_functions import numpy_function, py_function
 from tfcompat._api.ranking import unique, unique_with_counts
 from tfcompat._api.reductions import (
@@ -139,6 +148,7 @@ from tfcompat._api.reductions import (
     reduce_prod,
     reduce_sum,
 )
+from tfcompat._api.registered_conversions import register_tensor_conversion_function
 from tfcompat._api.reshaping import expand_dims, reshape, squeeze, stop_gradient
 from tfcompat._core import Tensor
 from tfcompat._device import DeviceSpec, device
@@ -170,7 +180,9 @@ from tfcompat._graph import Graph, Operation
 from tfcompat._indexed_slices import IndexedSlices
 from tfcompat._module import Module
 from tfcompat._name_scope import get_current_name_scope, name_scope
+from tfcompat._ragged import RaggedTensor, RaggedTensorSpec
 from tfcompat._sparse import SparseTensor, SparseTensorSpec
+from tfcompat._switch import install
 from tfcompat._tape import GradientTape, UnconnectedGradients
 from tfcompat._tensor_array import TensorArray
 from tfcompat._tensor_shape import TensorShape

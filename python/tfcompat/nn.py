@@ -25,6 +25,7 @@ from tfcompat._api.convolution import (
 )
 from tfcompat._api.counting import zero_fraction
 from tfcompat._api.elementwise import bias_add, relu, sigmoid, tanh
+from tfcompat._api.embeddings import embedding_lookup, embedding_lookup_sparse, safe_embedding_lookup_sparse
 from tfcompat._api.layers import l2_normalize, linear
 from tfcompat._api.losses import (
     l2_loss,
