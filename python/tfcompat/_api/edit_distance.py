@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from tfcompat import _sparse
 from tfcompat._core import Tensor, ops
 from tfcompat._dtypes import int64
-from tfcompat._sparse.structure import in_order
 from tfcompat._sparse.tensor import SparseTensor, assemble, require, require_sparse, row_numbers
 
 
@@ -15,7 +15,9 @@ def edit_distance(
 
     With `normalize` it is divided by the length of the truth.
     """
-    sides = [in_order(*require_sparse("edit_distance", each)._components()) for each in (hypothesis, truth)]
+    sides = [
+        _sparse.structure.in_order(*require_sparse("edit_distance", each)._components()) for each in (hypothesis, truth)
+    ]
     shape = ops.Max(ops.Pack([side.dense_shape for side in sides]), 0)
     require(ops.Size(shape) >= 2, "the rank must be at least 2, but the shape is", shape)
     values = ops.ConcatV2([side.values for side in sides], 0)

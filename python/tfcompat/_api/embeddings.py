@@ -7,12 +7,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from tfcompat import _sparse
 from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import int64
-from tfcompat._sparse.conversion import sparse_if_ragged
-from tfcompat._sparse.products import combine_rows, per_row
-from tfcompat._sparse.structure import as_int64, even_parts
 from tfcompat._sparse.tensor import SparseTensor, column_of, require_sparse, row_numbers
 from tfcompat._typing import TensorLike
 
@@ -25,10 +23,10 @@ def _shards(function: str, params: Any) -> list[Tensor]:
 
 
 def _gather_from_shards(shards: list[Tensor], ids: Tensor) -> Tensor:
-    flat = ops.Reshape(as_int64(ids), (-1,))
+    flat = ops.Reshape(_sparse.structure.as_int64(ids), (-1,))
     length = ops.AddN([ops.Shape(shard, int64)[0] for shard in shards])
     ops.SparseCheck(ops.ExpandDims(flat, 1), ops.ExpandDims(length, 0))
-    parts, starts, _ = even_parts(flat, length, len(shards))
+    parts, starts, _ = _sparse.structure.even_parts(flat, length, len(shards))
     _, order = ops.SparseOrder(ops.ExpandDims(parts, 1))
     counts = ops.CountValues(parts, len(shards), len(shards), None, int64)
     picks = ops.SplitV(ops.GatherV2(flat - starts, order, 0), counts, 0, len(shards))
@@ -55,10 +53,10 @@ def embedding_lookup(params: Any, ids: Any, max_norm: TensorLike = None, name: s
 
 
 def _ids_and_weights(function: str, ids: Any, weights: Any) -> tuple[SparseTensor, Tensor | None]:
-    ids = require_sparse(function, sparse_if_ragged(ids))
+    ids = require_sparse(function, _sparse.conversion.sparse_if_ragged(ids))
     if weights is None:
         return ids, None
-    weights = require_sparse(function, sparse_if_ragged(weights)).values
+    weights = require_sparse(function, _sparse.conversion.sparse_if_ragged(weights)).values
     return ids, ids.with_values(weights).values
 
 
@@ -79,7 +77,9 @@ def _bags(
     if len(shards) > 1 or max_norm is not None:
         used, ids = ops.Unique(ids, int64)
         table, gradient = _look_up(shards, used, max_norm), "DENSE"
-    return combine_rows(combiner or "mean", table, as_int64(ids), rows, count, weights, gradient, count is None)
+    return _sparse.products.combine_rows(
+        combiner or "mean", table, _sparse.structure.as_int64(ids), rows, count, weights, gradient, count is None
+    )
 
 
 def embedding_lookup_sparse(
@@ -128,5 +128,7 @@ def safe_embedding_lookup_sparse(
     bags = _bags(function, shards, ids, rows, count, weights, combiner, max_norm, allow_fast_lookup)
     if default_id is not None:
         is_empty = ops.SparseToDense(rows, ops.ExpandDims(count, 0), False, True, False)
-        bags = ops.SelectV2(per_row(is_empty, bags), _look_up(shards, ops.Reshape(default_id, (1,)), max_norm), bags)
+        bags = ops.SelectV2(
+            _sparse.products.per_row(is_empty, bags), _look_up(shards, ops.Reshape(default_id, (1,)), max_norm), bags
+        )
     return ops.Reshape(bags, ops.ConcatV2([sparse.dense_shape[:-1], ops.Shape(bags, int64)[1:]], 0), name)
