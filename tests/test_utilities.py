@@ -130,3 +130,37 @@ def test_a_test_case_on_tensors():
         return case.evaluate([tf.random.uniform([], maxval=1000, dtype=tf.int32), None]), np.random.rand()
 
     assert_agrees(program)
+
+
+def test_variable_creators():
+    def program(tf):
+        seen = []
+
+        def creator(label):
+            def create(next_creator, **arguments):
+                seen.append((label, sorted(arguments), arguments["name"]))
+                return next_creator(**arguments | {"name": label, "trainable": False})
+
+            return create
+
+        with tf.variable_creator_scope(creator("outer")), tf.variable_creator_scope(creator("inner")):
+            made = tf.Variable(1.0, name="given")
+            with tf.variable_creator_scope(lambda next_creator, **arguments: "anything"):
+                other = tf.Variable(2.0)
+        return seen, made.name, made.trainable, isinstance(made, tf.Variable), other, tf.Variable(1.0).trainable
+
+    assert_agrees(program)
+
+
+def test_device_settings():
+    config = tfcompat.config
+    cpus = config.get_visible_devices()
+    assert cpus == tensorflow.config.get_visible_devices("CPU") and config.get_soft_device_placement()
+    config.set_visible_devices([], "GPU")
+    assert config.get_visible_devices() == cpus
+    config.set_visible_devices([])
+    assert config.get_visible_devices() == []
+    config.set_visible_devices(cpus[0], "CPU")
+    assert config.get_visible_devices("CPU") == cpus
+    with pytest.raises(ValueError, match="CPU:0"):
+        config.set_visible_devices(cpus, "GPU")

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import enum
+import functools
 import itertools
+from _thread import _local
+from abc import ABCMeta
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -59,7 +62,35 @@ def _named(method: Any, name: str, doc: str) -> Any:
     return method
 
 
-class Variable(_core.Variable, OperandMembers):
+class _Creators(_local):
+    """The functions of this thread's `variable_creator_scope` blocks, outermost first."""
+
+    active: tuple[Callable[..., Any], ...] = ()
+
+
+creators = _Creators()
+
+
+class _VariableType(ABCMeta):  # So that a subclass may have abstract bases too.
+    """Sends `Variable(...)`, but not a call of a subclass, through the creators."""
+
+    __instancecheck__ = type.__instancecheck__  # ABCMeta's is several times slower.
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        create = super().__call__
+        if not creators.active or cls is not Variable:
+            return create(*args, **kwargs)
+        import inspect
+
+        bound = inspect.signature(Variable.__init__).bind(None, *args, **kwargs)
+        bound.apply_defaults()
+        del bound.arguments["self"]
+        for creator in creators.active:
+            create = functools.partial(creator, create)
+        return create(**bound.arguments)
+
+
+class Variable(_core.Variable, OperandMembers, metaclass=_VariableType):
     """A tensor that can be replaced or updated. Each use reads the value of that moment, which then never changes.
 
     All values have the dtype of the first, and fit `shape`, which is the first's unless it is given or

@@ -2,44 +2,33 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from tfcompat import _core
-from tfcompat.config import threading
+from tfcompat.config import experimental, threading
+from tfcompat.config._devices import (
+    LogicalDevice,
+    PhysicalDevice,
+    get_soft_device_placement,
+    get_visible_devices,
+    list_logical_devices,
+    list_physical_devices,
+    set_soft_device_placement,
+    set_visible_devices,
+)
 
 __all__ = [
     "LogicalDevice",
     "PhysicalDevice",
+    "experimental",
     "functions_run_eagerly",
+    "get_soft_device_placement",
+    "get_visible_devices",
     "list_logical_devices",
     "list_physical_devices",
     "run_functions_eagerly",
+    "set_soft_device_placement",
+    "set_visible_devices",
     "threading",
 ]
-
-
-class PhysicalDevice(NamedTuple):
-    """A piece of hardware."""
-
-    name: str
-    device_type: str
-
-
-class LogicalDevice(NamedTuple):
-    """A device whose name can be given to `device`."""
-
-    name: str
-    device_type: str
-
-
-def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice]:
-    """Returns the hardware of the given type, or of any. There is one CPU and nothing else."""
-    return [PhysicalDevice("/physical_device:CPU:0", "CPU")] if device_type in (None, "CPU") else []
-
-
-def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
-    """Returns the devices of the given type, or of any. There is one CPU and nothing else."""
-    return [LogicalDevice("/device:CPU:0", "CPU")] if device_type in (None, "CPU") else []
 
 
 def run_functions_eagerly(run_eagerly: bool) -> None:
