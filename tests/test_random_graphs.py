@@ -99,9 +99,7 @@ STEPS = {
     "gram": Run.gram,
     "flat": lambda run, x, y: tf.reshape(tf.sin(tf.reshape(x, [-1])), tf.shape(x)),
     "deep": lambda run, x, y: tf.reduce_sum(tf.sin(x[:, :, None] * y[:, :, None]), 2),
-    "folded": lambda run, x, y: tf.reshape(
-        tf.nn.softmax(tf.reshape(x, tf.shape(x)[::-1])), tf.shape(x)
-    ),
+    "folded": lambda run, x, y: tf.reshape(tf.nn.softmax(tf.reshape(x, tf.shape(x)[::-1])), tf.shape(x)),
     "transposed": lambda run, x, y: tf.transpose(tf.cos(tf.transpose(x))),
     "rotated": lambda run, x, y: tf.concat([x[1:], x[:1]], 0),
     "read": lambda run, x, y: x + run.variable,
