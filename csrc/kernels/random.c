@@ -13,7 +13,8 @@
 void draw_elements(const Draw *draw, int64_t count) {
     const bool is_normal =
         draw->distribution == DISTRIBUTION_NORMAL || draw->distribution == DISTRIBUTION_TRUNCATED_NORMAL;
-    parallel_for(count, is_normal ? 4096 : 8192, FOR_CPU(random_loops)->draw, (void *)draw);
+    const int64_t grain = is_drawn_by_trials(draw->distribution) ? 1024 : is_normal ? 4096 : 8192;
+    parallel_for(count, grain, FOR_CPU(random_loops)->draw, (void *)draw);
 }
 
 Philox philox_from_seeds(const int64_t seeds[2]) {
@@ -26,25 +27,34 @@ static uint64_t unseeded_key;
 static _Atomic uint64_t next_unseeded_stream;
 
 static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;
-static IdMap elements_drawn;  // By stream.
+static IdMap positions;  // By stream.
+static uint64_t blocks_of_forgotten_streams;
 
 Philox philox_unseeded(void) {
     return (Philox){unseeded_key, 0, atomic_fetch_add_explicit(&next_unseeded_stream, 1, memory_order_relaxed)};
 }
 
-bool philox_advance(Philox *philox, uint64_t id, int64_t count) {
+bool philox_advance(Philox *philox, uint64_t id, uint64_t blocks, bool is_passing) {
+    enum { MANY_STREAMS = 120000 };  // Their table takes 4 MiB.
     id += id == 0;
     pthread_mutex_lock(&streams_lock);
-    const int64_t found = id_map_get(&elements_drawn, id), drawn = found == ABSENT ? 0 : found;
-    const bool ok = id_map_set(&elements_drawn, id, drawn + count);
+    const int64_t found = id_map_get(&positions, id);
+    bool ok = true;
+    if (found == ABSENT && is_passing && positions.count >= MANY_STREAMS) {
+        philox->position = (1ULL << 63) + blocks_of_forgotten_streams;
+        blocks_of_forgotten_streams += blocks;
+    } else {
+        philox->position = found == ABSENT ? 0 : (uint64_t)found;
+        ok = id_map_set(&positions, id, (int64_t)(philox->position + blocks));
+    }
     pthread_mutex_unlock(&streams_lock);
-    philox->position = (uint64_t)drawn * BLOCKS_RESERVED;
     return ok;
 }
 
 void philox_rewind_streams(void) {
     pthread_mutex_lock(&streams_lock);
-    id_map_clear(&elements_drawn);
+    id_map_clear(&positions);
+    blocks_of_forgotten_streams = 0;
     pthread_mutex_unlock(&streams_lock);
 }
 
@@ -58,7 +68,7 @@ static void reseed(void) {
 
 static void reseed_in_child(void) {
     // A thread that the child lacks may have been changing the table.
-    if (pthread_mutex_trylock(&streams_lock) != 0) elements_drawn = (IdMap){0};
+    if (pthread_mutex_trylock(&streams_lock) != 0) positions = (IdMap){0};
     pthread_mutex_init(&streams_lock, NULL);
     reseed();
 }

@@ -12,7 +12,7 @@ from tfcompat._core import current_graph, executing_eagerly, ops
 _MODULUS = 2**31 - 1
 _DEFAULT_GLOBAL_SEED = 87654321
 
-# The streams of `csrc/ops/random.c`.
+# The streams of `csrc/ops/random/generator.h`.
 _SHARED_STREAM, _PASSING_STREAM = 0, -1
 _node_streams = itertools.count(1)
 

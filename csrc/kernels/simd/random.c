@@ -43,6 +43,8 @@ static void generate(Words *words, const Philox *philox, uint64_t first, const u
         keys[round][1] = (vu64)key[1];
     }
     const vu64 start = vu64_splat(philox->position + first), stream = vu64_splat(philox->stream);
+    // Only a state that a user chose comes near the end of the counter's bottom half.
+    const bool may_carry = philox->position >> 62 == 3;
     vu64 in_order = (vu64)(vu32){EACH_WORD(SAME_INDEX, 0)};
     for (int64_t block = 0; block < count; block += STEP_BLOCKS) {
         vu64 w[CHAINS][4];
@@ -50,8 +52,8 @@ static void generate(Words *words, const Philox *philox, uint64_t first, const u
             const vu64 offset = offsets ? vu64_load(offsets + block + chain * LANES(uint64_t)) : in_order;
             w[chain][0] = start + (vu64)SHUFFLE_WORDS(offset, offset, DEALT_INDEX, 0);
             w[chain][1] = w[chain][0] >> 32;
-            w[chain][2] = stream;
-            w[chain][3] = stream >> 32;
+            w[chain][2] = may_carry ? stream + (~w[chain][0] >> 63) : stream;
+            w[chain][3] = w[chain][2] >> 32;
         }
         _Pragma("GCC unroll 10") for (int round = 0; round < ROUNDS; round++) {
             for (int chain = 0; chain < CHAINS; chain++) {
@@ -106,6 +108,8 @@ ALWAYS_INLINE double unit_double(const Words *words, int64_t i, int unused) {
 #include "kernels/simd/random_template.h"
 #undef PICK
 
+#include "kernels/simd/random_trials.h"
+
 // A remainder by a reciprocal that is rounded down, so that the quotient is at most one too small.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define DEFINE_INTEGERS(name, T, Wide)                                                                     \
@@ -149,11 +153,14 @@ static void halves(const Draw *draw, uint16_t *out, int64_t first, int64_t count
 static void draw_range(void *context, int64_t begin, int64_t end) {
     const Draw *draw = context;
     const size_t size = dtype_size(draw->dtype);
-    const int64_t batch = size == 8 ? 2 * BATCH_BLOCKS : 4 * BATCH_BLOCKS;
+    const bool has_trials = is_drawn_by_trials(draw->distribution);
+    const int64_t batch = has_trials ? BATCH_BLOCKS : size == 8 ? 2 * BATCH_BLOCKS : 4 * BATCH_BLOCKS;
     for (int64_t first = begin; first < end; first += batch) {
         const int64_t count = min_i64(batch, end - first);
         void *out = (char *)draw->out + (size_t)first * size;
-        if (draw->dtype == DT_FLOAT32) {
+        if (has_trials) {
+            elements_by_trials(draw, out, first, count);
+        } else if (draw->dtype == DT_FLOAT32) {
             float_elements(draw, out, first, count, 23);
         } else if (draw->dtype == DT_FLOAT64) {
             double_elements(draw, out, first, count, 52);

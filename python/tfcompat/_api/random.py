@@ -207,6 +207,43 @@ def _mask_shape(x: Tensor, noise_shape: TensorLike) -> TensorLike:
     return [sizes[axis] if size is None else size for axis, size in enumerate(noise_shape)]
 
 
+def _dropout(
+    function: str,
+    x: TensorLike,
+    rate: TensorLike,
+    noise_shape: TensorLike,
+    generator: Callable[[Tensor], Tensor],
+    draw: Callable[..., Tensor],
+    name: str | None,
+) -> Tensor:
+    """Dropout by the fused op with `generator(x)` where that can be, and otherwise by `draw(shape, dtype=dtype)`."""
+    x = convert(x)
+    dtype = x.dtype
+    if not dtype.is_floating:
+        raise ValueError(f"{function}: x must be of a floating-point dtype, not {dtype.name}")
+    if type(rate) is float or isinstance(rate, Real):
+        rate = float(rate)
+        if not 0.0 <= rate < 1.0:
+            raise ValueError(f"{function}: rate must be at least 0 and below 1, not {rate}")
+        if not rate:
+            return x
+        if noise_shape is None:
+            return ops.Dropout(x, generator(x), rate, name)
+        scaled = x * (1 / (1 - rate))
+    else:
+        if dtype != getattr(rate, "dtype", None) or convert(rate).ndim:
+            raise ValueError(
+                f"{function}: rate must be a number or a scalar tensor of dtype {dtype.name}, not {rate!r}"
+            )
+        rate = convert(rate)
+        scaled = x / (1 - rate)
+    return ops.SelectV2(draw(_mask_shape(x, noise_shape), dtype=dtype) >= rate, scaled, 0, name)
+
+
+def _dropout_generator(x: Tensor, seed: int | None) -> Tensor:
+    return ops.DropoutGenerator(x, *_seed_attributes(seed))
+
+
 def dropout(
     x: TensorLike, rate: TensorLike, noise_shape: TensorLike = None, seed: int | None = None, name: str | None = None
 ) -> Tensor:
@@ -214,26 +251,43 @@ def dropout(
 
     The choices are made in `noise_shape`, if given, and broadcast. None there stands for that size of `x`.
     """
-    if type(x) is not Tensor:
-        x = convert(x)
-    dtype = x.dtype
-    if dtype is not float32 and not dtype.is_floating:
-        raise ValueError(f"dropout: x must be of a floating-point dtype, not {dtype.name}")
-    if type(rate) is float or isinstance(rate, Real):
-        rate = float(rate)
-        if not 0.0 <= rate < 1.0:
-            raise ValueError(f"dropout: rate must be at least 0 and below 1, not {rate}")
-        if not rate:
-            _seed_attributes(seed)  # Later draws must not depend on the rate.
-            return x
-        if noise_shape is None:
-            is_seeded = seed is not None or _random_seeds.may_be_seeded
-            first, second, stream = _seed_attributes(seed) if is_seeded else (0, 0, 0)
-            return ops.Dropout(x, ops.DropoutGenerator(x, first, second, stream), rate, name)
-        scaled = x * (1 / (1 - rate))
-    else:
-        if dtype != getattr(rate, "dtype", None) or convert(rate).ndim:
-            raise ValueError(f"dropout: rate must be a number or a scalar tensor of dtype {dtype.name}, not {rate!r}")
-        rate = convert(rate)
-        scaled = x / (1 - rate)
-    return ops.SelectV2(uniform(_mask_shape(x, noise_shape), dtype=dtype, seed=seed) >= rate, scaled, 0, name)
+    if type(x) is Tensor and x.dtype is float32 and type(rate) is float and 0.0 < rate < 1.0 and noise_shape is None:
+        if seed is None and not _random_seeds.may_be_seeded:
+            return ops.Dropout(x, ops.DropoutGenerator(x, 0, 0, 0), rate, name)
+        return ops.Dropout(x, _dropout_generator(x, seed), rate, name)
+    if isinstance(rate, Real) and not rate:
+        _seed_attributes(seed)  # Later draws must not depend on the rate.
+    generator, draw = partial(_dropout_generator, seed=seed), partial(uniform, seed=seed)
+    return _dropout("dropout", x, rate, noise_shape, generator, draw, name)
+
+
+def stateless_dropout(
+    x: TensorLike,
+    rate: TensorLike,
+    seed: TensorLike,
+    rng_alg: Any = None,
+    noise_shape: TensorLike = None,
+    name: str | None = None,
+) -> Tensor:
+    """Like `dropout`, but a pure function of `seed`, which is two integers."""
+    _require_philox("stateless_dropout", rng_alg)
+    draw = partial(stateless_uniform, seed=seed)
+    return _dropout(
+        "stateless_dropout", x, rate, noise_shape, lambda x: ops.StatelessDropoutGenerator(x, seed), draw, name
+    )
+
+
+def split(seed: TensorLike, num: TensorLike = 2, alg: Any = "auto_select") -> Tensor:
+    """Returns `num` new seeds, as the rows of a matrix, that are a pure function of `seed`."""
+    if alg != "auto_select":
+        _require_philox("split", alg)
+    seed = convert(seed)
+    return ops.StatelessRandomUniformFullInt([num, 2], seed, seed.dtype)
+
+
+def fold_in(seed: TensorLike, data: TensorLike, alg: Any = "auto_select") -> Tensor:
+    """Returns a new seed that is a pure function of `seed` and the integer `data`, and has the dtype of `data`."""
+    if alg != "auto_select":
+        _require_philox("fold_in", alg)
+    data = convert(data)
+    return ops.Pack([ops.StatelessRandomUniformFullInt((), seed, data.dtype), data], 0)
