@@ -47,7 +47,7 @@ ROWS = [
     ),
     Row(
         "random.gamma",
-        check(args([3001], ALPHAS, dtype=float64), args([2, 3], 2), args([0], 2.0), args([2], data(0))),
+        check(args([3001], ALPHAS, dtype=float64), args([2, 3], 2), args([0], 2.0), args([2], data(0, dtype=float32))),
         check(args([9], [0.0, 1e-30, 3.0], dtype=float16), args([9], [0.0, 1e-30, 3.0], 4.0)),
         *(
             check(

@@ -4,7 +4,7 @@
 #include "base/shape.h"
 #include "kernels/cast.h"
 #include "kernels/simd/reduce/shuffles.h"
-#include "kernels/simd/vector_math.h"
+#include "kernels/simd/special.h"
 
 // Each block has a 64-bit lane in four vectors, one for each of its words. CHAINS such sets are computed at once, to
 // hide the latency of multiplication. Buffers hold whole batches, so loops may run to the end of a step.

@@ -37,14 +37,18 @@ static void uniform_pairs(double pairs[2][TRIAL_SLOTS], const Philox *philox, ui
     }
 }
 
-// Marsaglia and Tsang's trial, of a normal and a uniform number. The result is negative if they are rejected.
-ALWAYS_INLINE vf64 gamma_trial(vf64 shape, vf64 normal, vf64 uniform, vi64 *needs_uniform) {
+// Marsaglia and Tsang's trial, of a normal and a uniform number. The result is negative if they are rejected, and
+// is UNUSED_UNIFORM if that is for the normal number alone.
+enum { REJECTED = -1, UNUSED_UNIFORM = -2 };
+ALWAYS_INLINE vf64 gamma_trial(vf64 shape, vf64 normal, vf64 uniform) {
     const vf64 d = vf64_select(shape < 1, shape + 2.0 / 3, shape - 1.0 / 3);
     const vf64 root = 1 + normal / vf64_sqrt(9 * d), cube = root * root * root, square = normal * normal;
-    *needs_uniform = root > 0;
-    vi64 accepted = uniform < 1 - 0.0331 * square * square;
-    if (any_lane((vi8)~accepted)) accepted |= vf64_log(uniform) < 0.5 * square + d * (1 - cube + vf64_log(cube));
-    return vf64_select(accepted & *needs_uniform, d * cube, vf64_splat(-1));
+    // A number stands for the outcome, since GCC 12 fails to compile for SSE2 a mask that a branch changes.
+    vf64 margin = 1 - 0.0331 * square * square - uniform;
+    if (any(margin <= 0)) {
+        margin = vf64_at_least(margin, 0.5 * square + d * (1 - cube + vf64_log(cube)) - vf64_log(uniform));
+    }
+    return vf64_select(root > 0, vf64_select(margin > 0, d * cube, vf64_splat(REJECTED)), vf64_splat(UNUSED_UNIFORM));
 }
 
 // One element's numbers of both kinds, taken from its blocks in the order that they are asked for.
@@ -77,11 +81,9 @@ static double next_normal(Supply *supply) {
 static double retried_gamma(Supply *supply, double shape) {
     for (;;) {
         const vf64 normal = vf64_splat(next_normal(supply));
-        vi64 needs_uniform;
-        gamma_trial(vf64_splat(shape), normal, vf64_splat(0), &needs_uniform);
-        if (!needs_uniform[0]) continue;
-        const vf64 value = gamma_trial(vf64_splat(shape), normal, vf64_splat(next_uniform(supply)), &needs_uniform);
-        if (value[0] >= 0) return value[0];
+        if (gamma_trial(vf64_splat(shape), normal, vf64_splat(0))[0] == UNUSED_UNIFORM) continue;
+        const double value = gamma_trial(vf64_splat(shape), normal, vf64_splat(next_uniform(supply)))[0];
+        if (value >= 0) return value;
     }
 }
 
@@ -97,21 +99,20 @@ static void gammas(double *out, const Philox *philox, Pending *pending) {
         const vf64 shape = vf64_load(shapes + i);
         vf64 normal;
         for (int lane = 0; lane < LANES(double); lane++) normal[lane] = normals[2 * (i + lane) + 1];
-        vi64 needs_uniform;
-        const vf64 first = gamma_trial(shape, normal, vf64_load(uniforms[0] + i), &needs_uniform);
+        const vf64 first = gamma_trial(shape, normal, vf64_load(uniforms[0] + i));
         vf64_store(values + i, first);
-        for (int64_t j = i; any_lane((vi8)(first < 0)) && j < min_i64(i + LANES(double), pending->count); j++) {
+        for (int64_t j = i; any(first < 0) && j < min_i64(i + LANES(double), pending->count); j++) {
             if (values[j] >= 0) continue;
             Supply supply = {philox,
                              pending->offsets[j] + 2,
                              {uniforms[1][j], uniforms[0][j]},
                              {normals[2 * j]},
-                             .uniforms_left = needs_uniform[j - i] ? 1 : 2,
+                             .uniforms_left = values[j] == UNUSED_UNIFORM ? 2 : 1,
                              .normals_left = 1};
             values[j] = retried_gamma(&supply, shapes[j]);
             if (shapes[j] < 1) uniforms[1][j] = next_uniform(&supply);
         }
-        if (any_lane((vi8)(shape < 1))) {
+        if (any(shape < 1)) {
             const vf64 scale = vf64_exp(vf64_log(vf64_load(uniforms[1] + i)) / shape);
             vf64_store(values + i, vf64_load(values + i) * vf64_select(shape < 1, scale, vf64_splat(1)));
         }
@@ -159,7 +160,7 @@ ALWAYS_INLINE vi64 small_poisson_trial(vf64 *margin, vf64 b, vf64 *events, vf64 
     const vf64 halfway = (is_first ? vf64_exp(*margin) : *margin) * u;
     *margin = halfway * v;
     *events += one_where(halfway > 1) + one_where(*margin > 1);
-    return ~(*margin > 1);
+    return *margin <= 1;
 }
 
 // Counts the successes, between which the waits are geometric, until no tries are left.
@@ -167,19 +168,26 @@ ALWAYS_INLINE vi64 small_binomial_trial(vf64 *left, vf64 chance, vf64 *successes
     const vf64 scale = -1 / vf64_log1p(-chance), halfway = *left + vf64_floor(vf64_log(u) * scale);
     *left = halfway + vf64_floor(vf64_log(v) * scale);
     *successes += one_where(halfway >= 0) + one_where(*left >= 0);
-    return ~(*left >= 0);
+    return *left < 0;
 }
 
 // The hat function of Hörmann's transformed rejection with squeeze, for means of 10 and more.
 typedef struct Hat {
     vf64 candidate;
     vf64 slope;
-    vi64 is_central;
+    vf64 to_edge;
 } Hat;
 
 ALWAYS_INLINE Hat hat_at(vf64 u, vf64 a, vf64 b, vf64 centre) {
     const vf64 to_edge = 0.5 - vf64_magnitude(u - 0.5), ratio = a / to_edge;
-    return (Hat){vf64_floor((2 * ratio + b) * (u - 0.5) + centre), ratio / to_edge + b, to_edge >= 0.07};
+    return (Hat){vf64_floor((2 * ratio + b) * (u - 0.5) + centre), ratio / to_edge + b, to_edge};
+}
+
+// A candidate passes if it is within the squeeze, or else in range and under the density: neither `room` nor `margin`
+// is negative.
+ALWAYS_INLINE vi64 accepts(Hat hat, vf64 v, vf64 squeeze, vf64 room, vf64 margin) {
+    const vf64 within_squeeze = vf64_at_most(hat.to_edge - 0.07, squeeze - v);
+    return vf64_at_least(within_squeeze, vf64_at_most(margin, room)) >= 0;
 }
 
 ALWAYS_INLINE vf64 log_factorial(vf64 n) { return vf64_lgamma_of_positive(vf64_at_least(n, vf64_splat(0)) + 1); }
@@ -188,10 +196,8 @@ ALWAYS_INLINE vi64 large_poisson_trial(vf64 *rate, vf64 unused, vf64 *events, vf
     const vf64 b = 0.931 + 2.53 * vf64_sqrt(*rate);
     const Hat hat = hat_at(u, -0.059 + 0.02483 * b, b, *rate + 0.43);
     const vf64 k = *events = hat.candidate;
-    const vi64 squeezed = hat.is_central & ((0.9277 - v) * (b - 2) >= 3.6224);
-    if (!any_lane((vi8)~squeezed)) return squeezed;
     const vf64 height = vf64_log(v * (1.1239 + 1.1328 / (b - 3.4)) / hat.slope);
-    return squeezed | ((k >= 0) & (height <= k * vf64_log(*rate) - *rate - log_factorial(k)));
+    return accepts(hat, v, 0.9277 - 3.6224 / (b - 2), k, k * vf64_log(*rate) - *rate - log_factorial(k) - height);
 }
 
 ALWAYS_INLINE vi64 large_binomial_trial(vf64 *tries, vf64 chance, vf64 *successes, vf64 u, vf64 v, bool is_first) {
@@ -201,7 +207,7 @@ ALWAYS_INLINE vi64 large_binomial_trial(vf64 *tries, vf64 chance, vf64 *successe
     const vf64 height = vf64_log(v * (2.83 + 5.1 / b) * deviation / hat.slope);
     const vf64 limit = log_factorial(mode) + log_factorial(n - mode) - log_factorial(k) - log_factorial(n - k) +
                        (k - mode) * vf64_log(chance / (1 - chance));
-    return (hat.is_central & (v <= 0.92 - 4.2 / b)) | ((k >= 0) & (k <= n) & (height <= limit));
+    return accepts(hat, v, 0.92 - 4.2 / b, vf64_at_most(k, n - k), limit - height);
 }
 
 static double smallest_normal(DType dtype) {

@@ -1,6 +1,7 @@
 #include "ops/random/generator.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #include "core/apply.h"
 #include "core/schema.h"

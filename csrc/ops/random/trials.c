@@ -78,7 +78,8 @@ DEFINE_TRIALS(StatelessRandomGammaV2, 0, STATELESS ", alpha: dtype=float", GAMMA
 #define AT_RATE "shape: S=index, rate: R=float|index" COUNTED ", "
 DEFINE_TRIALS(RandomPoissonV2, OP_STATEFUL, AT_RATE SEEDS, POISSON(1, NONE));
 DEFINE_TRIALS(RandomPoissonFromStream, OP_STATEFUL | OP_INTERNAL, AT_RATE STREAM, POISSON(1, 3));
-DEFINE_TRIALS(StatelessRandomPoisson, 0, STATELESS ", lam: Rtype=float|index" COUNTED, POISSON(NONE, NONE));
+DEFINE_TRIALS(StatelessRandomPoisson, 0, STATELESS ", lam: Rtype=float|index; dtype: type(float|index)",
+              POISSON(NONE, NONE));
 
 DEFINE_TRIALS(GeneratorBinomial, OP_STATEFUL | OP_INTERNAL,
               FROM_STATE ", counts: C=float|index, probs: P=float" COUNTED,

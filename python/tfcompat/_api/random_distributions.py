@@ -60,7 +60,12 @@ def _gamma_parameters(function: str, alpha: TensorLike, beta: TensorLike, dtype:
 
 
 def _at_rate(standard: Tensor, beta: Tensor | None) -> Tensor:
-    return standard if beta is None else ops.Maximum(standard / beta, _SMALLEST_NORMAL.get(beta.dtype, 2**-126))
+    if beta is None:
+        return standard
+    samples = ops.Maximum(standard / beta, _SMALLEST_NORMAL.get(beta.dtype, 2**-126))
+    if beta.ndim is None:
+        samples.set_shape(standard.shape)
+    return samples
 
 
 def gamma(
