@@ -11,7 +11,8 @@ typedef enum ReductionKind {
     REDUCE_MAX,  // Of bools: any.
     REDUCE_MIN,  // Of bools: all.
     REDUCE_LOGSUMEXP,
-    REDUCE_NORM,  // That of complex numbers is real. Integers take only the orders 1 and infinity.
+    REDUCE_NORM,     // That of complex numbers is real. Integers take only the orders 1 and infinity.
+    REDUCE_MOMENTS,  // For `moments.h` only.
 } ReductionKind;
 
 // A reduction makes one pass for each run of adjacent axes.

@@ -1,5 +1,6 @@
 #include "kernels/reduce/scan.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "kernels/reduce/workspace.h"
@@ -36,11 +37,46 @@ DEFINE_RECURRENCE(recurrence_float64, double)
 DEFINE_RECURRENCE(recurrence_complex64, float _Complex)
 DEFINE_RECURRENCE(recurrence_complex128, double _Complex)
 
+// Each column carries its largest term so far, and the sum of the other terms' exponentials relative to that.
+#define DEFINE_LOGSUMEXP_SCAN(name, T, exp, log)                                                                     \
+    static void name(const ScanBlock *block) {                                                                       \
+        enum { STRIP = 64 };                                                                                         \
+        const ScanBlock b = *block;                                                                                  \
+        T *out = b.out, tops[STRIP];                                                                                 \
+        const T *first = b.first, *terms = b.terms;                                                                  \
+        double sums[STRIP];                                                                                          \
+        for (int64_t slab = 0; slab < b.outer * b.slab; slab += b.slab) {                                            \
+            for (int64_t start = slab; start < slab + b.width; start += STRIP) {                                     \
+                const int64_t width = min_i64(STRIP, slab + b.width - start);                                        \
+                for (int64_t j = 0; j < width; j++) {                                                                \
+                    out[start + j] = tops[j] = first ? first[start + j] : -(T)INFINITY;                              \
+                    sums[j] = 0;                                                                                     \
+                }                                                                                                    \
+                for (int64_t i = 0, row = start; i < b.steps; i++, row += b.step) {                                  \
+                    for (int64_t j = 0; j < width; j++) {                                                            \
+                        const T x = terms[row + j];                                                                  \
+                        if (x > tops[j]) {                                                                           \
+                            sums[j] = (sums[j] + 1) * exp(tops[j] - x);                                              \
+                            tops[j] = x;                                                                             \
+                        } else {                                                                                     \
+                            sums[j] += x == tops[j] ? 1 : exp(x - tops[j]);                                          \
+                        }                                                                                            \
+                        out[row + j + b.step] = tops[j] + (sums[j] < 1 ? (T)log1p(sums[j]) : log((T)(1 + sums[j]))); \
+                    }                                                                                                \
+                }                                                                                                    \
+            }                                                                                                        \
+        }                                                                                                            \
+    }
+
+DEFINE_LOGSUMEXP_SCAN(logsumexp_float32, float, expf, logf)
+DEFINE_LOGSUMEXP_SCAN(logsumexp_float64, double, exp, log)
+
 static ScanLoop choose_loop(ScanKind kind, DType dtype) {
     static const ScanLoop recurrences[DT_COUNT] = {[DT_FLOAT32] = recurrence_float32,
                                                    [DT_FLOAT64] = recurrence_float64,
                                                    [DT_COMPLEX64] = recurrence_complex64,
                                                    [DT_COMPLEX128] = recurrence_complex128};
+    if (kind == SCAN_LOGSUMEXP) return dtype == DT_FLOAT32 ? logsumexp_float32 : logsumexp_float64;
     if (kind == SCAN_RECURRENCE) return recurrences[dtype];
     if (dtype_in(dtype, COMPLEX_TYPES)) return dtype == DT_COMPLEX64 ? product_complex64 : product_complex128;
     const ScanLoops *loops = &(*FOR_CPU(scan_table))[dtype];

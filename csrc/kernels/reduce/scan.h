@@ -7,6 +7,7 @@
 typedef enum ScanKind {
     SCAN_SUM,
     SCAN_PRODUCT,
+    SCAN_LOGSUMEXP,   // For floats.
     SCAN_RECURRENCE,  // y[0] = 0 and y[i + 1] = terms[i] * y[i] + addends[i]. It is exclusive, and for inexact dtypes.
 } ScanKind;
 

@@ -36,3 +36,5 @@ DEFINE_LOOPS(approximate_gelu_grad, FLOATS, VECTOR_BINARY,
 DEFINE_LOOPS(logistic_loss, FLOATS, VECTOR_BINARY, MATH(logistic_loss)(x, y, MATH(splat)(1)));
 DEFINE_LOOPS(weighted_logistic_loss, FLOATS, VECTOR_TERNARY, MATH(logistic_loss)(x, y, z));
 DEFINE_LOOPS(poisson_loss, FLOATS, VECTOR_BINARY, MATH(exp)(x) - x * y);
+
+DEFINE_LOOPS(log_sigmoid, FLOATS, VECTOR_UNARY, -MATH(softplus)(-x));

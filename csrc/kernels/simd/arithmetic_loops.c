@@ -28,3 +28,4 @@ DEFINE_LOOPS(reciprocal_grad, FLOATS, BINARY, y == 0 ? 0 : -y * x * x);
 
 #define DEFINE_SLOPE(name, formula) DEFINE_LOOPS(name, FLOATS, BINARY, formula);
 SLOPES(DEFINE_SLOPE)
+DEFINE_LOOPS(multiply_add, FLOATS_AND_UNSIGNED, TERNARY, (x * y) + z);

@@ -31,3 +31,9 @@ DEFINE_LOOPS(bitwise_or, UNSIGNED, BINARY, x | y);
 DEFINE_LOOPS(bitwise_xor, UNSIGNED, BINARY, x ^ y);
 DEFINE_LOOPS(invert, UNSIGNED, UNARY, ~x);
 DEFINE_LOOPS(logical_not, BYTES, UNARY, x ^ 1);
+
+// C leaves a shift undefined unless it is from 0 to one less than the width.
+#define WIDEST_SHIFT ((T)(8 * sizeof(T) - 1))
+#define SHIFT (y > WIDEST_SHIFT ? WIDEST_SHIFT : y > 0 ? y : 0)
+DEFINE_LOOPS(left_shift, INTEGERS, BINARY, x << SHIFT);
+DEFINE_LOOPS(right_shift, INTEGERS, BINARY, x >> SHIFT);

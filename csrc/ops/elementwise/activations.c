@@ -94,3 +94,11 @@ DEFINE_ACTIVATION(Silu, silu, OP_INTERNAL, 14, IN, gate_curvature(s, y, 1, 0));
 DEFINE_ACTIVATION(Gelu, gelu, OP_INTERNAL, 22, IN, gelu_curvature(s, y));
 DEFINE_ACTIVATION(ApproximateGelu, approximate_gelu, OP_INTERNAL, 18, IN,
                   gate_curvature(s, y, GELU_LINEAR, GELU_CUBIC));
+
+static void log_sigmoid_gradient(Scope *s, const Backward *b) {
+    give(s, b, 0, CALL(s, SoftplusGrad, b->grad[0], neg(s, b->in[0])));
+}
+
+DEFINE_FUNCTION(log_sigmoid, SIMD, .cost = 20);
+DEFINE_ELEMENTWISE_WITH(LogSigmoid, log_sigmoid, OP_INTERNAL, "x: T=float -> y", .gradient = log_sigmoid_gradient,
+                        .needs = {NEEDS_IN(0)});

@@ -100,3 +100,9 @@ DEFINE_ELEMENTWISE_WITH(LogicalXor, bitwise_xor, OP_INTERNAL, "x: bool, y: bool 
 
 DEFINE_FUNCTION(invert, SIMD);
 DEFINE_ELEMENTWISE(Invert, invert, "x: T=int -> y");
+
+DEFINE_FUNCTION(left_shift, SIMD);
+DEFINE_ELEMENTWISE(LeftShift, left_shift, "x: T=int, y: T -> z");
+
+DEFINE_FUNCTION(right_shift, SIMD);
+DEFINE_ELEMENTWISE(RightShift, right_shift, "x: T=int, y: T -> z");

@@ -10,6 +10,15 @@ DEFINE_FUNCTION(multiply, BOTH);
 DEFINE_ELEMENTWISE(Mul, multiply, "x: T=number, y: T -> z", .gradient = multiply_gradient,
                    .needs = {NEEDS_IN(1), NEEDS_IN(0)});
 
+static void multiply_add_gradient(Scope *s, const Backward *b) {
+    multiply_gradient(s, b);
+    GIVE(2, b->grad[0]);
+}
+
+DEFINE_FUNCTION(multiply_add, BOTH);
+DEFINE_ELEMENTWISE_WITH(MultiplyAdd, multiply_add, OP_INTERNAL, "x: T=number, y: T, z: T -> output",
+                        .gradient = multiply_add_gradient, .needs = {NEEDS_IN(1), NEEDS_IN(0)});
+
 static bool scalar_mul_shape(Call *c) { return require_rank(c->in[1], "scalar", 0, 0) && shape_like_input(c); }
 
 static bool scalar_mul_batch(Scope *s, const Batch *b) {
@@ -61,6 +70,14 @@ DEFINE_ELEMENTWISE(Ceil, ceil, "x: T=float -> y");
 DEFINE_FUNCTION(nearest, SIMD, .identity_for = INTEGER_TYPES);
 DEFINE_ELEMENTWISE(Round, nearest, "x: T=real -> y");
 DEFINE_ELEMENTWISE(Rint, nearest, "x: T=float -> y");
+
+static void next_after_gradient(Scope *s, const Backward *b) {
+    GIVE(0, b->grad[0]);
+    GIVE(1, zeros_like(s, b->in[1]));
+}
+
+DEFINE_FUNCTION(next_after, PLAIN, .cost = 30);
+DEFINE_ELEMENTWISE(NextAfter, next_after, "x1: T=float32|float64, x2: T -> output", .gradient = next_after_gradient);
 
 DECLARE_PER_ISA(const LoopTable, truncate_divide_loops);
 static const Elementwise truncate_divide_function = {SIMD_TABLES(truncate_divide), PLAIN_TABLES(divide), .cost = 8,

@@ -2,9 +2,9 @@
 #include "base/pool.h"
 #include "core/batch.h"
 #include "core/shape_rule.h"
-#include "kernels/cast.h"
 #include "kernels/layout.h"
 #include "kernels/reduce/reduce.h"
+#include "kernels/search.h"
 #include "kernels/selection.h"
 #include "ops/converted.h"
 
@@ -52,29 +52,17 @@ static bool bucketize_shape(Call *c) {
     return require_rank(c->in[1], "boundaries", 1, 1) && set_output_like(c, 0, DT_INT32, c->in[0]);
 }
 
-typedef struct Buckets {
-    const Tensor *x;
-    const double *boundaries;
-    int32_t count, *out;
-} Buckets;
-
-// The searches of a block go step by step together, so none waits for its last load and none branches.
-static void bucketize_task(void *context, int64_t begin, int64_t end) {
-    enum { BLOCK = 256 };
-    const Buckets job = *(const Buckets *)context;
-    double values[BLOCK];
-    for (; begin < end; begin += BLOCK) {
-        const int64_t count = min_i64(BLOCK, end - begin);
-        int32_t *buckets = job.out + begin;
-        cast_elements(DT_FLOAT64, values, job.x->dtype, element_at(job.x->data, begin, dtype_size(job.x->dtype)),
-                      count);
-        for (int64_t i = 0; i < count; i++) buckets[i] = 0;
-        for (int32_t choices = job.count + 1; choices > 1; choices -= choices / 2) {
-            const int32_t half = choices / 2;
-            for (int64_t i = 0; i < count; i++)
-                buckets[i] += half & -!(values[i] < job.boundaries[buckets[i] + half - 1]);
-        }
-    }
+// Searches the rows of `sorted` for those of `values`, comparing them as `dtype`.
+static bool search(Tensor *out, const Tensor *sorted, const Tensor *values, int64_t rows, DType dtype, bool is_upper) {
+    Tensor *copy;
+    const Search job = {out->data,          elements_as(sorted, dtype, &copy),
+                        values->data,       out->dtype,
+                        values->dtype,      dtype,
+                        is_upper,           rows,
+                        dim_of(sorted, -1), values->count / rows};
+    if (job.sorted) search_rows(&job);
+    tensor_release(copy);
+    return job.sorted;
 }
 
 static bool bucketize_kernel(Call *c) {
@@ -86,11 +74,7 @@ static bool bucketize_kernel(Call *c) {
             return fail(ERROR_INVALID_ARGUMENT, "boundaries must ascend, but %g follows %g", listed[i], listed[i - 1]);
         }
     }
-    Tensor *wide;
-    Buckets job = {c->in[0], elements_as(boundaries, DT_FLOAT64, &wide), (int32_t)boundaries->count, c->out[0]->data};
-    if (job.boundaries) parallel_for(job.x->count, 4096, bucketize_task, &job);
-    tensor_release(wide);
-    return job.boundaries;
+    return search(c->out[0], boundaries, c->in[0], 1, DT_FLOAT64, true);
 }
 
 static bool bucketize_batch(Scope *s, const Batch *b) {
@@ -101,3 +85,46 @@ static bool bucketize_batch(Scope *s, const Batch *b) {
 // TensorFlow has the boundaries as an attribute.
 DEFINE_OP(Bucketize, .signature = "input: T=real, boundaries: float32 -> output", .shape = bucketize_shape,
           .kernel = bucketize_kernel, .batch = bucketize_batch);
+
+static int64_t count_rows(const Tensor *x) {
+    return x->rank == UNKNOWN ? UNKNOWN : dims_product(x->dims, 0, x->rank - 1);
+}
+
+static bool bound_shape(Call *c) {
+    const Tensor *sorted = c->in[0], *values = c->in[1];
+    if (!require_rank(sorted, "the sorted sequence", 1, MAX_RANK) || !require_rank(values, "values", 1, MAX_RANK))
+        return false;
+    int64_t rows = count_rows(sorted);
+    if (!merge_dim(&rows, count_rows(values))) {
+        return fail(ERROR_SHAPE_MISMATCH, "sorted rows of shape %s do not match values of shape %s", SHAPE_TEXT(sorted),
+                    SHAPE_TEXT(values));
+    }
+    if (c->attrs[0].i == DT_INT32 && dim_of(sorted, -1) > INT32_MAX) {
+        return fail(ERROR_INVALID_SHAPE, "the rows of shape %s are too long for int32 indices", SHAPE_TEXT(sorted));
+    }
+    return set_output_like(c, 0, (DType)c->attrs[0].i, values);
+}
+
+static bool bound_kernel(Call *c) {
+    return search(c->out[0], c->in[0], c->in[1], count_rows(c->in[0]), dtype_widened(c->in[0]->dtype),
+                  c->op == OP(UpperBound));
+}
+
+static bool bound_batch(Scope *s, const Batch *b) {
+    if (unbatched_rank(b, 0) < 1 || unbatched_rank(b, 1) < 1) return false;
+    if (b->is_batched[0] || b->in[0]->rank > 1) {
+        b->out[0] = scope_call(s, b->op, b->attrs, INPUTS(batched_input(s, b, 0), batched_input(s, b, 1)));
+    } else {
+        Tensor *found = scope_call(s, b->op, b->attrs, INPUTS(b->in[0], reshape(s, b->in[1], INT_VECTOR(s, -1))));
+        b->out[0] = reshape_like(s, found, b->in[1]);
+    }
+    return true;
+}
+
+// TensorFlow's ops take matrices only.
+#define DEFINE_BOUND(Name)                                                                                  \
+    DEFINE_OP(Name, .signature = "sorted_inputs: T=real, values: T; out_type: type(index)=int32 -> output", \
+              .flags = OP_COSTLY, .shape = bound_shape, .kernel = bound_kernel, .batch = bound_batch)
+
+DEFINE_BOUND(LowerBound);
+DEFINE_BOUND(UpperBound);

@@ -74,7 +74,7 @@ bool batch_reduction(Scope *s, const Batch *b) {
     if (rank == UNKNOWN) return false;
     int64_t axes[MAX_RANK];
     for (int i = 0; i < rank; i++) axes[i] = i + 1;
-    b->out[0] = scope_call(s, b->op, b->attrs, INPUTS(b->in[0], int_vector(s, rank, axes)));
+    scope_apply(s, b->op, b->attrs, INPUTS(b->in[0], int_vector(s, rank, axes)), b->out, b->n_out);
     return true;
 }
 

@@ -1,6 +1,7 @@
 // Ops that reduce over a set of axes, which is all of them if it is left out.
 #include <math.h>
 
+#include "kernels/reduce/moments.h"
 #include "kernels/reduce/reduce.h"
 #include "ops/converted.h"
 #include "ops/reductions/axes.h"
@@ -20,10 +21,11 @@ static bool reduction_shape(Call *c) {
     const Tensor *x = c->in[0];
     Axes *axes = &PLAN(c, ReductionPlan)->axes;
     bool keep_dims = c->attrs[KEEP_DIMS].i, is_norm = kind_of(c->op) == REDUCE_NORM;
+    bool may_be_view = !is_norm && c->n_out == 1;
     // As in TensorFlow, the Euclidean norm of complex numbers is complex, and their other norms are real.
     DType dtype = is_norm && c->attrs[ORDER].f != 2 ? dtype_real_part(x->dtype) : x->dtype;
     if (x->rank == UNKNOWN && c->n_in == 1 && !keep_dims) return set_output(c, 0, dtype, 0, NULL);
-    return read_axes(c, 1, x->rank, axes) && set_reduced_output(c, dtype, axes, keep_dims, !is_norm);
+    return read_axes(c, 1, x->rank, axes) && set_reduced_output(c, dtype, axes, keep_dims, may_be_view);
 }
 
 static void reduction_plan(Call *c) {
@@ -82,7 +84,8 @@ static Tensor *divide_by_count(Scope *s, Tensor *x, Tensor *count) {
     return cast_to(s, divide(s, cast_to(s, x, count->dtype), count), x->dtype);
 }
 
-static void mean_gradient(Scope *s, const Backward *b) {
+// A gradient for an output, divided by the number of terms, and ready to broadcast against the input.
+static Tensor *share_per_term(Scope *s, const Backward *b, Tensor *grad) {
     Tensor *x = b->in[0], *y = b->out[0], *terms;
     DType dtype = dtype_widened(x->dtype);
     if (has_known_shape(x) && has_known_shape(y)) {
@@ -90,10 +93,42 @@ static void mean_gradient(Scope *s, const Backward *b) {
     } else {
         terms = divide(s, cast_to(s, size_of(s, x), dtype), cast_to(s, size_of(s, y), dtype));
     }
-    give(s, b, 0, broadcast_like(s, unreduce(s, b, divide_by_count(s, b->grad[0], terms)), x));
+    return unreduce(s, b, divide_by_count(s, grad, terms));
+}
+
+static void mean_gradient(Scope *s, const Backward *b) {
+    give(s, b, 0, broadcast_like(s, share_per_term(s, b, b->grad[0]), b->in[0]));
 }
 
 DEFINE_REDUCTION(Mean, REDUCE_MEAN, "T=number", .gradient = mean_gradient);
+
+static bool moments_shape(Call *c) { return reduction_shape(c) && set_output_like(c, 1, c->in[0]->dtype, c->out[0]); }
+
+static bool moments_kernel(Call *c) {
+    const DType dtype = dtype_widened(c->in[0]->dtype);
+    Tensor *wide[2];
+    void *means = output_as(c->out[0], dtype, &wide[0]), *variances = output_as(c->out[1], dtype, &wide[1]);
+    const bool is_done =
+        means && variances && find_moments(&PLAN(c, ReductionPlan)->reduction, means, variances, c->in[0]->data);
+    finish_output(c->out[0], wide[0], is_done);
+    return finish_output(c->out[1], wide[1], is_done);
+}
+
+static void moments_gradient(Scope *s, const Backward *b) {
+    if (!b->grad[1]) {
+        mean_gradient(s, b);
+        return;
+    }
+    Tensor *centred = sub(s, b->in[0], unreduce(s, b, b->out[0]));
+    Tensor *slope = share_per_term(s, b, add(s, b->grad[1], b->grad[1]));
+    give(s, b, 0,
+         b->grad[0] ? CALL(s, MultiplyAdd, centred, slope, share_per_term(s, b, b->grad[0])) : mul(s, centred, slope));
+}
+
+DEFINE_OP(Moments, .signature = "input: T=float, axis?: Tidx=index; keep_dims: bool=false -> mean, variance",
+          .flags = OP_INTERNAL, .family = KIND(REDUCE_MOMENTS), .shape = moments_shape, .plan = reduction_plan,
+          .kernel = moments_kernel, .gradient = moments_gradient, .needs = {NEEDS_IN(0) | NEEDS_OUT(0)},
+          .batch = batch_reduction, .split = reduction_split);
 
 // For each element, the product of the others in its lane. It does not divide, so zeros are no exception.
 static Tensor *product_of_others(Scope *s, Tensor *x, Tensor *axis) {

@@ -1,6 +1,8 @@
 // Running sums and products, and the linear recurrence that the gradient of a running product is made of.
 #include "kernels/reduce/scan.h"
 
+#include <math.h>
+
 #include "ops/reductions/axes.h"
 
 enum { EXCLUSIVE, REVERSE };
@@ -24,9 +26,9 @@ static void cumsum_gradient(Scope *s, const Backward *b) {
     give(s, b, 0, CALL_WITH(s, Cumsum, ATTRS(b->attrs[EXCLUSIVE], {.i = !b->attrs[REVERSE].i}), b->grad[0], b->in[1]));
 }
 
-#define SCAN_SIGNATURE "x: T=number, axis: Tidx=index; exclusive: bool=false, reverse: bool=false -> out"
+#define SCAN_SIGNATURE(dtypes) "x: T=" dtypes ", axis: Tidx=index; exclusive: bool=false, reverse: bool=false -> out"
 
-DEFINE_OP(Cumsum, .signature = SCAN_SIGNATURE, .shape = cumsum_shape, .kernel = scan_kernel,
+DEFINE_OP(Cumsum, .signature = SCAN_SIGNATURE("number"), .shape = cumsum_shape, .kernel = scan_kernel,
           .gradient = cumsum_gradient, .batch = batch_along_axes);
 
 static Tensor *recur(Scope *s, Tensor *factors, Tensor *addends, Tensor *axis, bool is_reversed) {
@@ -35,19 +37,44 @@ static Tensor *recur(Scope *s, Tensor *factors, Tensor *addends, Tensor *axis, b
 
 static bool cumprod_shape(Call *c) { return plan_scan(c, SCAN_PRODUCT, c->attrs[EXCLUSIVE].i, c->attrs[REVERSE].i); }
 
+// The gradient of each running total, where each step multiplies a change in the total by its factor.
+static Tensor *carry_back(Scope *s, const Backward *b, Tensor *factors) {
+    Tensor *axis = b->in[1], *grad = b->grad[0];
+    bool backward = !b->attrs[REVERSE].i;
+    return b->attrs[EXCLUSIVE].i ? recur(s, factors, grad, axis, backward)
+                                 : add(s, grad, recur(s, factors, mul(s, grad, factors), axis, backward));
+}
+
 // The product of what comes before an element, times the gradient carried back through what comes after it. Nothing
 // is divided, so zeros are no exception.
 static void cumprod_gradient(Scope *s, const Backward *b) {
-    Tensor *x = conj_of(s, b->in[0]), *axis = b->in[1], *grad = b->grad[0];
-    bool backward = !b->attrs[REVERSE].i;
-    Tensor *before = CALL_WITH(s, Cumprod, ATTRS({.i = true}, b->attrs[REVERSE]), x, axis);
-    Tensor *after = b->attrs[EXCLUSIVE].i ? recur(s, x, grad, axis, backward)
-                                          : add(s, grad, recur(s, x, mul(s, grad, x), axis, backward));
-    give(s, b, 0, mul(s, before, after));
+    Tensor *x = conj_of(s, b->in[0]);
+    Tensor *before = CALL_WITH(s, Cumprod, ATTRS({.i = true}, b->attrs[REVERSE]), x, b->in[1]);
+    give(s, b, 0, mul(s, before, carry_back(s, b, x)));
 }
 
-DEFINE_OP(Cumprod, .signature = SCAN_SIGNATURE, .shape = cumprod_shape, .kernel = scan_kernel,
+DEFINE_OP(Cumprod, .signature = SCAN_SIGNATURE("number"), .shape = cumprod_shape, .kernel = scan_kernel,
           .gradient = cumprod_gradient, .needs = {NEEDS_IN(0)}, .batch = batch_along_axes);
+
+static bool logsumexp_shape(Call *c) {
+    return plan_scan(c, SCAN_LOGSUMEXP, c->attrs[EXCLUSIVE].i, c->attrs[REVERSE].i);
+}
+
+static void logsumexp_gradient(Scope *s, const Backward *b) {
+    Tensor *x = b->in[0], *totals[2];
+    for (int is_exclusive = 0; is_exclusive < 2; is_exclusive++) {
+        totals[is_exclusive] = is_exclusive == b->attrs[EXCLUSIVE].i
+                                   ? b->out[0]
+                                   : scope_call(s, b->op, ATTRS({.i = is_exclusive}, b->attrs[REVERSE]), b->in, 2);
+    }
+    // Terms of -inf have no weight, even in a total of -inf.
+    Tensor *total = where(s, CALL(s, Equal, totals[0], scalar_like(s, -INFINITY, x)), scalar_like(s, 0, x), totals[0]);
+    give(s, b, 0, mul(s, CALL(s, Exp, sub(s, x, total)), carry_back(s, b, CALL(s, Exp, sub(s, totals[1], total)))));
+}
+
+DEFINE_OP(CumulativeLogsumexp, .signature = SCAN_SIGNATURE("float"), .flags = OP_COSTLY, .shape = logsumexp_shape,
+          .kernel = scan_kernel, .gradient = logsumexp_gradient, .needs = {NEEDS_IN(0) | NEEDS_OUT(0)},
+          .batch = batch_along_axes);
 
 static bool recurrence_shape(Call *c) {
     Shape shape;

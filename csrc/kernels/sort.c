@@ -1,0 +1,162 @@
+#include "kernels/sort.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/pool.h"
+#include "base/shape.h"
+#include "base/status.h"
+#include "kernels/reduce/workspace.h"
+#include "kernels/simd/ranking.h"
+#include "kernels/simd/sorting.h"
+
+enum {
+    SHARED_LENGTH = 8192,  // From this length on, threads may share a row,
+    MAX_PIECES = 256,      // which is split into at most this many pieces.
+    ELEMENT_COST = 32,     // In streamed bytes.
+};
+
+typedef struct Sorting {
+    Sort job;
+    const SortLoops *loops;
+    size_t bytes;
+    atomic_bool has_failed;
+    // For a shared row.
+    void *spare;
+    Piece *pieces;
+    int64_t piece_count;
+} Sorting;
+
+static Piece whole_row(const Sorting *s) {
+    const int64_t highest = s->bytes == 4 ? INT32_MAX : INT64_MAX;
+    return (Piece){0, s->job.length, ~highest, highest, 0};
+}
+
+static void encode_task(void *context, int64_t begin, int64_t end) {
+    const Sorting *s = context;
+    s->loops->encode(element_at(s->job.out, begin, s->bytes), element_at(s->job.in, begin, s->bytes), end - begin,
+                     s->job.dtype, s->job.is_descending);
+}
+
+static void decode(const Sorting *s, int64_t first, int64_t count) {
+    s->loops->decode(element_at(s->job.out, first, s->bytes), count, s->job.dtype, s->job.is_descending);
+}
+
+static void rows_task(void *context, int64_t begin, int64_t end) {
+    Sorting *s = context;
+    const int64_t length = s->job.length;
+    Workspace space;
+    void *spare = workspace_take(&space, length * s->bytes);
+    if (!spare) {
+        s->has_failed = true;
+        return;
+    }
+    encode_task(s, begin * length, end * length);
+    for (int64_t row = begin; row < end; row++) {
+        s->loops->sort(element_at(s->job.out, row * length, s->bytes), spare, whole_row(s));
+    }
+    decode(s, begin * length, (end - begin) * length);
+    workspace_release(&space);
+}
+
+static void split_task(void *context, int64_t index, int64_t end) {
+    const Sorting *s = context;
+    s->pieces[s->piece_count + index] = s->loops->split(s->job.out, s->spare, &s->pieces[index]);
+}
+
+static void piece_task(void *context, int64_t index, int64_t end) {
+    const Sorting *s = context;
+    s->loops->sort(s->job.out, s->spare, s->pieces[index]);
+    decode(s, s->pieces[index].first, s->pieces[index].count);
+}
+
+static void sort_shared_row(Sorting *s) {
+    Piece pieces[MAX_PIECES];
+    pieces[0] = whole_row(s);
+    s->pieces = pieces;
+    parallel_for(s->job.length, grain_for_bytes(2 * (int64_t)s->bytes), encode_task, s);
+    const int64_t wanted = min_i64(min_i64(16 * (int64_t)pool_size(), MAX_PIECES), s->job.length / 2048);
+    for (s->piece_count = 1; s->piece_count < wanted; s->piece_count *= 2) {
+        parallel_for(s->piece_count, 1, split_task, s);
+    }
+    parallel_for(s->piece_count, 1, piece_task, s);
+    s->pieces = NULL;
+}
+
+static bool for_each_row(Sorting *s, RangeTask task) {
+    parallel_for(s->job.rows, grain_for_bytes(ELEMENT_COST * (s->job.length + 4)), task, s);
+    return !s->has_failed || fail(ERROR_RESOURCE_EXHAUSTED, "out of memory for rows of %lld", (long long)s->job.length);
+}
+
+static bool shares_rows(const Sort *job) {
+    return job->length >= SHARED_LENGTH && job->rows < 2 * (int64_t)pool_size();
+}
+
+bool sort_rows(const Sort *job) {
+    const size_t bytes = dtype_size(job->dtype), row_bytes = job->length * bytes;
+    Sorting s = {*job, &(*FOR_CPU(sort_table))[bytes == 8], bytes};
+    if (!shares_rows(job)) return for_each_row(&s, rows_task);
+    if (!(s.spare = memory_alloc(row_bytes))) return false;
+    for (int64_t row = 0; row < job->rows; row++) {
+        s.job.in = element_at(job->in, row, row_bytes);
+        s.job.out = element_at(job->out, row, row_bytes);
+        sort_shared_row(&s);
+    }
+    memory_free(s.spare, row_bytes);
+    return true;
+}
+
+// The ranking loops put the largest key first.
+static void make_ranking_keys(const KeyLoops *loops, const Sorting *s, void *keys, int64_t first, int64_t count) {
+    loops->make_keys(keys, element_at(s->job.in, first, s->bytes), s->job.dtype, count);
+    if (s->job.is_descending) return;
+    uint32_t *words = keys;
+    for (size_t i = 0, end = count * s->bytes / 4; i < end; i++) words[i] = ~words[i];
+}
+
+static void order_task(void *context, int64_t begin, int64_t end) {
+    Sorting *s = context;
+    const KeyLoops *loops = s->bytes == 8 ? &FOR_CPU(ranking_loops)->wide : &FOR_CPU(ranking_loops)->narrow;
+    const int64_t length = s->job.length, room = length + KEY_PADDING, count = (end - begin) * length;
+    Workspace space;
+    char *spare = workspace_take(&space, (2 * room + count + KEY_PADDING) * s->bytes + 2 * room * sizeof(int32_t));
+    if (!spare) {
+        s->has_failed = true;
+        return;
+    }
+    char *keys = element_at(spare, 2 * room, s->bytes);
+    int32_t *positions = element_at(keys, count + KEY_PADDING, s->bytes);
+    const RankingScratch scratch = {{spare, spare + room * s->bytes}, {positions, positions + room}};
+    make_ranking_keys(loops, s, keys, begin * length, count);
+    for (int64_t row = begin; row < end; row++, keys += length * s->bytes) {
+        memcpy((int32_t *)s->job.out + row * length,
+               loops->find_largest(keys, (int32_t)length, (int32_t)length, &scratch), length * sizeof(int32_t));
+    }
+    workspace_release(&space);
+}
+
+// Makes each narrow key and its position into one wide key, in `spare`.
+static void pack_task(void *context, int64_t begin, int64_t end) {
+    const Sorting *s = context;
+    int32_t *keys = s->job.out;
+    int64_t *packed = s->spare;
+    make_ranking_keys(&FOR_CPU(ranking_loops)->narrow, s, keys + begin, begin, end - begin);
+    for (int64_t i = begin; i < end; i++) packed[i] = (int64_t)((uint64_t)~keys[i] << 32) | i;
+}
+
+bool argsort_rows(const Sort *job) {
+    enum { UNCACHED_LENGTH = 1 << 19 };  // A radix sort is the faster while it stays in the cache.
+    Sorting s = {*job, NULL, dtype_size(job->dtype)};
+    const int64_t length = job->length;
+    if (s.bytes == 8 || length < UNCACHED_LENGTH || !shares_rows(job)) return for_each_row(&s, order_task);
+    bool is_done = (s.spare = memory_alloc(length * sizeof(int64_t)));
+    for (int64_t row = 0; is_done && row < job->rows; row++) {
+        s.job.in = element_at(job->in, row * length, s.bytes);
+        s.job.out = element_at(job->out, row * length, sizeof(int32_t));
+        parallel_for(length, grain_for_bytes(16), pack_task, &s);
+        is_done = sort_rows(&(Sort){s.spare, s.spare, DT_INT64, false, 1, length});
+        convert_elements(DT_INT32, s.job.out, DT_INT64, s.spare, length);
+    }
+    memory_free(s.spare, length * sizeof(int64_t));
+    return is_done;
+}
