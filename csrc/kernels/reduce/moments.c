@@ -20,12 +20,15 @@ typedef struct Centring {
     Reducer sum, sum_squares;
 } Centring;
 
+// A variance below this share of the mean square is all rounding error, as where the values are equal.
+#define NOISE(value) (sizeof(value) == sizeof(float) ? 1e-6 : 1e-12)
+
 // Stores the moments of values whose differences from `centre` have the mean `drift` and the mean square `square`.
 #define STORE_MOMENTS(Out, out, at, centre, drift, square)                                      \
     do {                                                                                        \
         const Out variance = (Out)(square) - (Out)(drift) * (Out)(drift);                       \
         ((Out *)(out).means)[at] = (Out)(centre) + ((drift) - (drift) == 0 ? (Out)(drift) : 0); \
-        ((Out *)(out).variances)[at] = variance < 0 ? 0 : variance;                             \
+        ((Out *)(out).variances)[at] = variance < (square) * (Out)NOISE(centre) ? 0 : variance; \
     } while (0)
 
 static void centre_tile(const void *context, const Tile *tile, const TilePlace *place) {

@@ -83,7 +83,7 @@ def dynamic_partition(
     )
     # A pass for each of a few partitions is faster than sorting.
     if num_partitions <= 8:
-        return [ops.BooleanMask(rows, ids == each) for each in range(num_partitions)]
+        return [ops.BooleanMask(rows, ids == each, None) for each in range(num_partitions)]
     sizes = ops.CountValues(ids, num_partitions, num_partitions, None)
     return ops.SplitV(ops.GatherV2(rows, ops.ArgSort(ids), 0), sizes, 0, num_partitions, name)
 
@@ -98,7 +98,7 @@ def dynamic_stitch(indices: Sequence[TensorLike], data: Sequence[TensorLike], na
         for x, i in zip(data, indices, strict=True)
     ]
     rows, ids = (ops.ConcatV2(parts, 0) for parts in zip(*pairs, strict=True))
-    shape = ops.ConcatV2([[ops.Maximum(ops.Max(ids), -1) + 1], ops.Shape(rows)[1:]], 0)
+    shape = ops.ConcatV2([[ops.Maximum(ops.Max(ids, None), -1) + 1], ops.Shape(rows)[1:]], 0)
     return ops.TensorScatterUpdate(ops.Zeros(shape, rows.dtype), ops.ExpandDims(ids, 1), rows)
 
 
@@ -114,7 +114,7 @@ def unravel_index(indices: TensorLike, dims: TensorLike, name: str | None = None
     sizes = ops.Cast(dims, int64)
     flat = ops.Cast(indices, int64)
     require(
-        (flat >= 0) & (flat < ops.Prod(sizes)), "unravel_index: indices", indices, "are out of range for dims", dims
+        (flat >= 0) & (flat < ops.Prod(sizes, None)), "unravel_index: indices", indices, "are out of range for dims", dims
     )
     strides = ops.Cumprod(sizes, 0, True, True)
     column = ops.ConcatV2([[-1], ops.OnesLike(ops.Shape(indices))], 0)

@@ -26,7 +26,7 @@ def _require_of_pairs(
     holds: Tensor, claim: str, x: Any, y: Any, message: Any, summarize: int | None
 ) -> Operation | None:
     if executing_eagerly():
-        if ops.All(holds):
+        if ops.All(holds, None):
             return None
         # The first few elements may all be in order, so these are the ones at fault.
         x, y = (ops.BroadcastTo(each, holds.shape)[~holds] if holds.ndim else each for each in _pair(x, y))

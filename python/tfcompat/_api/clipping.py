@@ -33,7 +33,7 @@ def global_norm(t_list: Sequence[Any], name: str | None = None) -> Tensor:
     """Returns the Euclidean norm of all the elements of several tensors. Entries that are None are left out."""
     if not isinstance(t_list, Sequence) or isinstance(t_list, str):
         raise TypeError(f"global_norm: t_list must be a sequence of tensors, not {type(t_list).__name__}")
-    norms = [ops.Norm(_values(t)) for t in t_list if t is not None]
+    norms = [ops.Norm(_values(t), None) for t in t_list if t is not None]
     return ops.Norm(ops.Pack(norms), None, False, 2.0, name) if norms else convert(0, float32)
 
 

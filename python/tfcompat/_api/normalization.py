@@ -67,7 +67,7 @@ def compute_average_loss(
         # If one has a last axis that the other lacks, the other is given it.
         extra = ops.Rank(losses) - ops.Rank(weights)
         losses = _with_last_axis(losses, extra == -1) * _with_last_axis(weights, extra == 1)
-    return ops.DivNoNan(ops.Sum(losses), ops.Cast(size, losses.dtype))
+    return ops.DivNoNan(ops.Sum(losses, None), ops.Cast(size, losses.dtype))
 
 
 def _with_last_axis(x: Tensor, is_wanted: Tensor) -> Tensor:
@@ -76,4 +76,4 @@ def _with_last_axis(x: Tensor, is_wanted: Tensor) -> Tensor:
 
 def scale_regularization_loss(regularization_loss: TensorLike) -> Tensor:
     """Returns the sum of the losses over the number of replicas, which is one."""
-    return ops.Sum(regularization_loss)
+    return ops.Sum(regularization_loss, None)

@@ -34,7 +34,7 @@ def max_pool_with_argmax(
     wide = ops.Cast(ops.StopGradient(x), float64 if x.dtype.is_floating else int64)
     shape = ops.Shape(x, int64)
     counted = shape if include_batch_in_index else shape[1:]
-    positions = ops.Reshape(ops.Cast(ops.Range(0, ops.Prod(counted), 1), wide.dtype), counted)
+    positions = ops.Reshape(ops.Cast(ops.Range(0, ops.Prod(counted, None), 1), wide.dtype), counted)
     found = ops.MaxPoolingSelection(
         wide, ops.BroadcastTo(positions, shape), 2, strides, padding, None, data_format, None, ksize
     )

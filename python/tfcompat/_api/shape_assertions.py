@@ -53,7 +53,7 @@ def _check_rank(
         shape, allowed = _shape_of(x), convert(wanted, int32)
         holds = ops.Size(shape) >= allowed if may_exceed else ops.Size(shape) == allowed
         return require(
-            ops.Any(holds), _text(function, message, claim), allowed, "but the shape is", shape, summarize=-1
+            ops.Any(holds, None), _text(function, message, claim), allowed, "but the shape is", shape, summarize=-1
         )
     if rank not in wanted and not (may_exceed and rank > wanted[0]):
         raise ValueError(_text(function, message, f"{claim} {wanted}, but the shape is {x.shape}"))

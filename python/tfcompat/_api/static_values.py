@@ -49,6 +49,4 @@ def broadcast_static_shape(shape_x: ShapeLike, shape_y: ShapeLike) -> TensorShap
 
 def broadcast_dynamic_shape(shape_x: TensorLike, shape_y: TensorLike) -> Tensor:
     """Returns, as a vector, the shape that two shapes broadcast to."""
-    if not hasattr(shape_x, "dtype") and not hasattr(shape_y, "dtype"):
-        shape_x = convert(shape_x, None, int32)
-    return ops.BroadcastArgs(shape_x, shape_y)
+    return ops.BroadcastArgs(convert(shape_x, None, getattr(shape_y, "dtype", int32)), shape_y)

@@ -83,7 +83,7 @@ def sufficient_statistics(
     """Returns the count, the sum and the sum of squares of `x - shift` over `axes`, and `shift`."""
     x = convert(x)
     positions = convert(axes, None, int32)
-    count = ops.Prod(ops.GatherV2(ops.Shape(x, int64), positions % ops.Rank(x), 0))
+    count = ops.Prod(ops.GatherV2(ops.Shape(x, int64), positions % ops.Rank(x), 0), None)
     if shift is not None:
         shift = convert(shift, None, x.dtype)
         x = x - shift
@@ -150,7 +150,7 @@ def confusion_matrix(
     """Counts, or sums the weights of, the examples with each label (row) and prediction (column)."""
     dtype = as_dtype(dtype)
     pairs = ops.Pack([ops.Reshape(ops.Cast(each, int64), (-1,)) for each in (labels, predictions)], 1)
-    size = ops.Maximum(ops.Max(pairs), -1) + 1 if num_classes is None else ops.Cast(num_classes, int64)
+    size = ops.Maximum(ops.Max(pairs, None), -1) + 1 if num_classes is None else ops.Cast(num_classes, int64)
     if weights is None:
         amounts = ops.Ones(ops.Shape(pairs)[:1], dtype)
     else:
