@@ -10,7 +10,9 @@ import tfcompat as tf
 def points(name, dtype):
     tiny = np.geomspace(np.finfo(dtype).tiny, 1, 20_000)
     if name.startswith("bessel"):
-        sizes = np.concatenate([tiny[1000:], np.linspace(0, 30, 20_000), np.linspace(30, 88 if dtype == np.float32 else 700, 5_000)])
+        sizes = np.concatenate(
+            [tiny[1000:], np.linspace(0, 30, 20_000), np.linspace(30, 88 if dtype == np.float32 else 700, 5_000)]
+        )
         return np.concatenate([sizes, -sizes, [np.nan]])
     shares = np.concatenate([tiny, np.linspace(0, 1, 20_000), 1 - np.geomspace(1e-17, 1, 20_000), [1.5, 2, 3, np.nan]])
     return np.concatenate([shares, -shares])
@@ -18,7 +20,8 @@ def points(name, dtype):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize(
-    ("name", "ulps"), [("erfinv", 8), ("ndtri", 8), ("erfcinv", 8), *((f"bessel_{n}", 16) for n in ("i0", "i1", "i0e", "i1e"))]
+    ("name", "ulps"),
+    [("erfinv", 8), ("ndtri", 8), ("erfcinv", 8), *((f"bessel_{n}", 16) for n in ("i0", "i1", "i0e", "i1e"))],
 )
 def test_accuracy(name, ulps, dtype):
     x = points(name, dtype).astype(dtype)
@@ -69,7 +72,13 @@ def test_sorting_keeps_every_bit_pattern():
 def test_clipping_keeps_slices_and_gaps():
     slices = tf.IndexedSlices(tf.constant([[3.0]]), tf.constant([1]), tf.constant([4, 1]))
     (first, gap, last), norm = tf.clip_by_global_norm([slices, None, tf.constant(4.0)], 2.5)
-    assert (first.values.numpy().item(), first.indices is slices.indices, gap, float(last), float(norm)) == (1.5, True, None, 2, 5)
+    assert (first.values.numpy().item(), first.indices is slices.indices, gap, float(last), float(norm)) == (
+        1.5,
+        True,
+        None,
+        2,
+        5,
+    )
     assert tf.clip_by_norm(slices, 1.0).values.numpy().item() == 1
 
 

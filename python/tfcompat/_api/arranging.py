@@ -21,7 +21,7 @@ def repeat(input: TensorLike, repeats: TensorLike, axis: int | None = None, name
         raise TypeError(f"repeat: axis must be a Python integer, not {axis!r}")
     if type(repeats) is not int:
         repeats = convert(repeats, None, int32)
-        if repeats.dtype.size < 4 and repeats.dtype.is_integer or repeats.dtype.is_unsigned:
+        if (repeats.dtype.size < 4 and repeats.dtype.is_integer) or repeats.dtype.is_unsigned:
             repeats = ops.Cast(repeats, int64)
     return ops.RepeatEach(input, repeats, axis, name)
 
@@ -114,7 +114,11 @@ def unravel_index(indices: TensorLike, dims: TensorLike, name: str | None = None
     sizes = ops.Cast(dims, int64)
     flat = ops.Cast(indices, int64)
     require(
-        (flat >= 0) & (flat < ops.Prod(sizes, None)), "unravel_index: indices", indices, "are out of range for dims", dims
+        (flat >= 0) & (flat < ops.Prod(sizes, None)),
+        "unravel_index: indices",
+        indices,
+        "are out of range for dims",
+        dims,
     )
     strides = ops.Cumprod(sizes, 0, True, True)
     column = ops.ConcatV2([[-1], ops.OnesLike(ops.Shape(indices))], 0)

@@ -24,9 +24,12 @@ def clip_by_norm(t: Any, clip_norm: TensorLike, axes: TensorLike = None, name: s
     """Scales `t` down where its Euclidean norm, over `axes` or over every axis, is above `clip_norm`."""
     values = _values(t)
     clipped = ops.RealDiv(values, ops.Maximum(ops.RealDiv(ops.Norm(values, axes, True), clip_norm), 1), name)
-    if clipped._dims != values._dims and not clipped.shape.is_compatible_with(values.shape):
+    if (not clipped._is_symbolic and clipped._dims == values._dims) or type(clip_norm) in (int, float):
+        return _with_values(t, clipped)
+    if not clipped.shape.is_compatible_with(values.shape):
         raise ValueError(f"clip_by_norm: clip_norm would broadcast shape {values.shape} to {clipped.shape}")
-    return _with_values(t, clipped)
+    # Where a shape is not known, this refuses a broadcast when the graph runs.
+    return _with_values(t, ops.BroadcastTo(clipped, ops.Shape(values)))
 
 
 def global_norm(t_list: Sequence[Any], name: str | None = None) -> Tensor:
@@ -52,9 +55,7 @@ def clip_by_global_norm(
     norm = convert(use_norm, None, next((each.dtype for each in values if each is not None), None))
     scale = ops.Reciprocal(ops.Maximum(ops.RealDiv(norm, clip_norm), 1)) + (norm - norm)
     pairs = zip(t_list, values, strict=True)
-    return [
-        None if each is None else _with_values(t, each * ops.Cast(scale, each.dtype)) for t, each in pairs
-    ], use_norm
+    return [None if each is None else _with_values(t, each * ops.Cast(scale, each.dtype)) for t, each in pairs], norm
 
 
 def _round_toward_zero(bound: float, dtype: DType) -> float:

@@ -49,4 +49,5 @@ def broadcast_static_shape(shape_x: ShapeLike, shape_y: ShapeLike) -> TensorShap
 
 def broadcast_dynamic_shape(shape_x: TensorLike, shape_y: TensorLike) -> Tensor:
     """Returns, as a vector, the shape that two shapes broadcast to."""
-    return ops.BroadcastArgs(convert(shape_x, None, getattr(shape_y, "dtype", int32)), shape_y)
+    dtype = getattr(shape_x, "dtype", getattr(shape_y, "dtype", int32))
+    return ops.BroadcastArgs(convert(shape_x, None, dtype), shape_y)
