@@ -78,7 +78,8 @@ def test_clients_recognise_the_switch(python):
         from tensorflow.python.eager import context
         from tensorflow import *
         tfcompat.install()
-        assert tf.__version__ == v2.__version__ == tf.version.VERSION == importlib.metadata.version("tensorflow")
+        assert tf is v2 is tf.compat.v2
+        assert tf.__version__ == tf.version.VERSION == importlib.metadata.version("tensorflow")
         assert tf.__version__.startswith("2.") and tfcompat.__version__ != tf.__version__
         assert log is v2.math.log is math.log is tfcompat.math.log and tf.raw_ops.AddV2 and tf.test.TestCase
         assert type(tf.constant(1)).__module__ == type(tf.Variable(1)).__module__ == "tensorflow"
@@ -93,6 +94,20 @@ def test_clients_recognise_the_switch(python):
                 __builtins__.print(isinstance(error, ImportError), "migration.md" in str(error))
     """
     assert output(python("main.py", files={"main.py": main})) == ["False True"] * 3 + ["True True"] * 4
+
+
+def test_opt_einsum_picks_its_tensorflow_back_end(python):
+    main = """
+        import numpy as np, opt_einsum, tensorflow as tf
+        arrays = [np.random.default_rng(0).random(shape) for shape in ((2, 3, 4), (3, 4, 5), (5, 6, 2))]
+        for equation in ("abc,bcd,dea", "abc,bcd,dea->ae"):
+            expected = np.einsum(equation, *arrays)
+            result = opt_einsum.contract(equation, *map(tf.constant, arrays))
+            expression = opt_einsum.contract_expression(equation, *(each.shape for each in arrays))
+            converted = expression(*arrays, backend="tensorflow")
+            print(isinstance(result, tf.Tensor), np.allclose(result, expected), np.allclose(converted, expected))
+    """
+    assert output(python("-m", "tfcompat", "main.py", files={"main.py": main})) == ["True True True"] * 2
 
 
 def test_install_refuses_beside_real_tensorflow():

@@ -6,6 +6,7 @@ from typing import NoReturn
 
 import tfcompat
 
+# One that comes to be provided must leave this list, or its placeholder would hide it.
 NAMESPACES = (
     *("audio", "data", "distribute", "dtensor", "estimator", "feature_column", "graph_util", "image", "initializers"),
     *("io", "keras", "lite", "lookup", "losses", "metrics", "mlir", "optimizers", "profiler", "quantization", "queue"),

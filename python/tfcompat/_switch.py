@@ -48,7 +48,7 @@ def _fill_mirror(mirror: ModuleType, original: ModuleType) -> None:
         value = Absent(name) if name.startswith("__") else getattr(original, name, Absent(name))
         if isinstance(value, Absent):
             raise AttributeError(explanation(dotted))
-        return value
+        return members.setdefault(name, value)
 
     public = {name: value for name, value in vars(original).items() if name[0] != "_" and type(value) is not Absent}
     members = vars(mirror)
@@ -81,7 +81,11 @@ class _Importer:
         return None
 
     def exec_module(self, module: Any) -> None:
-        _fill_mirror(module, module.__spec__.loader_state)
+        original = module.__spec__.loader_state
+        if original is tfcompat and module.__name__ != ROOT:  # `compat.v2` is the package itself.
+            sys.modules[module.__name__] = sys.modules[ROOT]
+        else:
+            _fill_mirror(module, original)
 
     def find_distributions(self, context: Any = None) -> list[Any]:
         """Answers `importlib.metadata.version("tensorflow")`."""

@@ -25,8 +25,8 @@ def do_not_convert(func: Callable[..., Any] | None = None) -> Any:
 
 
 def set_loop_options(
-    parallel_iterations: int = 10,
-    swap_memory: bool = False,
+    parallel_iterations: int | None = None,
+    swap_memory: bool | None = None,
     maximum_iterations: TensorLike | None = None,
     shape_invariants: Sequence[tuple[Any, ShapeLike]] = (),
 ) -> None:
