@@ -8,6 +8,7 @@ import pytest
 
 import tfcompat as tf
 from tfcompat import _core
+from tfcompat._sparse.mapping import map_fn
 
 HUGE = 2**62
 
@@ -111,10 +112,10 @@ def test_tracing_keeps_known_sizes(function, shape):
 def test_loop_variables_and_branches():
     @tf.function
     def total(values, steps):
-        x = example(values)
-        for i in tf.range(steps):
-            x = tf.sparse.add(x, tf.sparse.eye(3, 4)) if i % 2 == 0 else x * 2.0
-        return tf.sparse.reduce_sum(x)
+        def step(i, x):
+            return i + 1, tf.cond(i % 2 == 0, lambda: tf.sparse.add(x, tf.sparse.eye(3, 4)), lambda: x * 2.0)
+
+        return tf.sparse.reduce_sum(tf.while_loop(lambda i, _: i < steps, step, (0, example(values)))[1])
 
     assert total(tf.constant([1.0, -2.0, 3.0]), tf.constant(3)).numpy() == 13
     assert gradient(lambda values: total(values, tf.constant(4)), [1.0, 2.0, 3.0]).numpy().tolist() == [4, 4, 4]
@@ -252,3 +253,11 @@ def test_indexed_slices_stay_sparse():
 
 def test_expand_dims_takes_a_sparse_tensor():
     np.testing.assert_array_equal(dense(tf.expand_dims(example(), 1)), dense(example())[:, None])
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, tf.function(input_signature=[tf.SparseTensorSpec([None, None])])])
+def test_mapping_over_rows(wrap):
+    assert parts(wrap(lambda x: map_fn(lambda row: row * 2.0, x, None))(example())) == parts(example() * 2.0)
+    assert wrap(lambda x: map_fn(tf.sparse.reduce_sum, x, tf.float32))(example()).numpy().tolist() == [-1, 0, 3]
+    stacked = map_fn(tf.sparse.eye, tf.constant([1, 2]), tf.SparseTensorSpec())
+    assert dense(stacked).tolist() == [[[1, 0], [0, 0]], [[1, 0], [0, 1]]]
