@@ -23,6 +23,9 @@ from tfcompat import (
     types,
     version,
 )
+from tfcompat._api.arranging import dynamic_partition, dynamic_stitch, meshgrid, repeat, roll, unravel_index
+from tfcompat._api.assertions import assert_equal, assert_greater, assert_less
+from tfcompat._api.clipping import clip_by_global_norm, clip_by_norm, saturate_cast
 from tfcompat._api.control_flow import case, cond, switch_case, tuple, while_loop
 from tfcompat._api.conversion import constant, convert_to_tensor, ensure_shape, executing_eagerly, identity, is_tensor
 from tfcompat._api.creation import (
@@ -95,6 +98,7 @@ from tfcompat._api.elementwise import (
 )
 from tfcompat._api.functions import function, init_scope, inside_function, is_symbolic_tensor
 from tfcompat._api.graph_gradients import AggregationMethod, gradients, hessians
+from tfcompat._api.identities import grad_pass_through, guarantee_const, identity_n
 from tfcompat._api.indexing import (
     boolean_mask,
     gather,
@@ -106,6 +110,13 @@ from tfcompat._api.indexing import (
     tensor_scatter_nd_sub,
     tensor_scatter_nd_update,
     where,
+)
+from tfcompat._api.initializers import (
+    constant_initializer,
+    ones_initializer,
+    random_normal_initializer,
+    random_uniform_initializer,
+    zeros_initializer,
 )
 from tfcompat._api.linalg import matmul
 from tfcompat._api.logs import get_logger
@@ -150,6 +161,11 @@ from tfcompat._api.reductions import (
 )
 from tfcompat._api.registered_conversions import register_tensor_conversion_function
 from tfcompat._api.reshaping import expand_dims, reshape, squeeze, stop_gradient
+from tfcompat._api.shape_assertions import assert_rank
+from tfcompat._api.sorting import argsort, searchsorted, sort
+from tfcompat._api.static_values import broadcast_dynamic_shape, broadcast_static_shape, get_static_value
+from tfcompat._api.statistics import histogram_fixed_width, histogram_fixed_width_bins
+from tfcompat._api.variable_creators import variable_creator_scope
 from tfcompat._core import Tensor
 from tfcompat._device import DeviceSpec, device
 from tfcompat._dtypes import (

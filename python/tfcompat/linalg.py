@@ -1,5 +1,6 @@
 """Linear algebra."""
 
+from tfcompat._api.clipping import global_norm
 from tfcompat._api.creation import eye
 from tfcompat._api.diagonals import band_part, diag, diag_part, set_diag, tensor_diag, tensor_diag_part, trace
 from tfcompat._api.layers import l2_normalize

@@ -66,6 +66,24 @@ from tfcompat._api.elementwise import (
     truediv,
 )
 from tfcompat._api.elementwise import floormod as mod
+from tfcompat._api.formulas import (
+    accumulate_n,
+    bessel_i0,
+    bessel_i0e,
+    bessel_i1,
+    bessel_i1e,
+    erfcinv,
+    erfinv,
+    lbeta,
+    log_sigmoid,
+    ndtri,
+    nextafter,
+    polyval,
+    reciprocal_no_nan,
+    xdivy,
+    xlog1py,
+    xlogy,
+)
 from tfcompat._api.indexing import invert_permutation
 from tfcompat._api.layers import l2_normalize
 from tfcompat._api.ranking import in_top_k, top_k
@@ -98,4 +116,12 @@ from tfcompat._api.segments import (
     unsorted_segment_sum,
 )
 from tfcompat._api.softmax import log_softmax, softmax
+from tfcompat._api.sorting import is_non_decreasing, is_strictly_increasing
 from tfcompat._api.special import betainc, digamma, erf, erfc, igamma, igammac, lgamma, polygamma, zeta
+from tfcompat._api.statistics import (
+    confusion_matrix,
+    cumulative_logsumexp,
+    reduce_euclidean_norm,
+    reduce_std,
+    reduce_variance,
+)

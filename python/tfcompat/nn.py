@@ -35,6 +35,14 @@ from tfcompat._api.losses import (
     weighted_cross_entropy_with_logits,
 )
 from tfcompat._api.movement import depth_to_space, space_to_batch, space_to_depth
+from tfcompat._api.normalization import (
+    batch_normalization,
+    compute_average_loss,
+    local_response_normalization,
+    scale_regularization_loss,
+)
+from tfcompat._api.normalization import local_response_normalization as lrn
+from tfcompat._api.pooling_positions import max_pool_with_argmax
 from tfcompat._api.random import dropout
 from tfcompat._api.ranking import in_top_k, top_k
 from tfcompat._api.softmax import (
@@ -43,3 +51,5 @@ from tfcompat._api.softmax import (
     softmax_cross_entropy_with_logits,
     sparse_softmax_cross_entropy_with_logits,
 )
+from tfcompat._api.statistics import moments, normalize_moments, sufficient_statistics, weighted_moments
+from tfcompat._subspaces import nn_experimental as experimental
