@@ -1,5 +1,6 @@
 """Element types, and conversions between them."""
 
+from tfcompat._api.clipping import saturate_cast
 from tfcompat._api.elementwise import cast, complex
 from tfcompat._api.precision import dtype_of, least_precise, most_precise
 from tfcompat._dtypes import (
@@ -61,6 +62,7 @@ __all__ = [
     "quint8",
     "quint16",
     "resource",
+    "saturate_cast",
     "string",
     "uint8",
     "uint16",
