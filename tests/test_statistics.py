@@ -82,6 +82,16 @@ def test_clipping_keeps_slices_and_gaps():
     assert tf.clip_by_norm(slices, 1.0).values.numpy().item() == 1
 
 
+def test_ragged_arguments():
+    rows = tf.ragged.constant([[1.0, 3.0], [4.0]])
+    assert tf.math.reduce_std(rows, 1).numpy().tolist() == [1, 0]
+    assert tf.math.reciprocal_no_nan(rows - 3).to_list() == [[-0.5, 0], [1]]
+    assert [part.to_list() for part in tf.dynamic_partition(rows, [1, 0], 2)] == [[[4]], [[1, 3]]]
+    tf.debugging.assert_near(rows, rows)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="assert_less"):
+        tf.assert_less(rows, 4.0)
+
+
 def test_static_values():
     assert [tf.get_static_value(each) for each in (3, tf.constant(2), tf.Variable(1), None)] == [3, 2, None, None]
     seen = []

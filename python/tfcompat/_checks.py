@@ -20,5 +20,8 @@ def require(condition: Tensor, *data: Any, summarize: int | None = None) -> Oper
     if known is not None and not known:
         shown = [static_value(each) if isinstance(each, Tensor) else each for each in data]
         raise InvalidArgumentError(None, None, " ".join("?" if each is None else str(each) for each in shown))
-    ops.Assert(holds, data, summarize, None)
+    if known is None:
+        ops.Assert(holds, data, summarize, None)
+    else:
+        ops.NoOp(None)
     return last_operation()

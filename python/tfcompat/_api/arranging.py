@@ -8,6 +8,7 @@ from typing import Any
 
 from tfcompat._checks import require
 from tfcompat._core import Tensor, convert, ops
+from tfcompat._dispatch import NotDenseError, dispatch
 from tfcompat._dtypes import int32, int64
 from tfcompat._typing import TensorLike
 from tfcompat.errors import ShapeMismatchError
@@ -75,7 +76,10 @@ def dynamic_partition(
     data: TensorLike, partitions: TensorLike, num_partitions: int, name: str | None = None
 ) -> list[Tensor]:
     """Deals the slices of `data` out, in order, to the results that `partitions` names."""
-    rows, ids = _as_rows("dynamic_partition", convert(data), convert(partitions, int32))
+    try:
+        rows, ids = _as_rows("dynamic_partition", convert(data), convert(partitions, int32))
+    except NotDenseError:
+        return dispatch("DynamicPartition", data, partitions, num_partitions, name)
     if num_partitions < 1:
         raise ValueError(f"dynamic_partition: num_partitions must be positive, not {num_partitions}")
     require(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,26 +11,26 @@ from tfcompat._core import Tensor, convert, executing_eagerly, ops
 from tfcompat._graph import Operation
 from tfcompat._typing import TensorLike
 
-_RELATIONS: dict[str, Callable[[Any, Any], Tensor]] = {
-    "==": lambda x, y: ops.Equal(x, y),
-    "!=": lambda x, y: ops.NotEqual(x, y),
-    "<": lambda x, y: ops.Less(x, y),
-    "<=": lambda x, y: ops.LessEqual(x, y),
-    ">": lambda x, y: ops.Greater(x, y),
-    ">=": lambda x, y: ops.GreaterEqual(x, y),
+_RELATIONS = {
+    "==": ops.Equal,
+    "!=": ops.NotEqual,
+    "<": ops.Less,
+    "<=": ops.LessEqual,
+    ">": ops.Greater,
+    ">=": ops.GreaterEqual,
 }
 
 
 def _require_of_pairs(
     holds: Tensor, claim: str, x: Any, y: Any, message: Any, summarize: int | None
 ) -> Operation | None:
-    if executing_eagerly():
-        if ops.All(holds, None):
-            return None
-        # The first few elements may all be in order, so these are the ones at fault.
-        x, y = (ops.BroadcastTo(each, holds.shape)[~holds] if holds.ndim else each for each in _pair(x, y))
-    else:
-        x, y = _pair(x, y)
+    is_eager = executing_eagerly()
+    if is_eager and ops.All(holds, None):
+        return None
+    x, y = _pair(getattr(x, "flat_values", x), getattr(y, "flat_values", y))
+    if is_eager and type(holds) is Tensor and holds.ndim:
+        # Only a few elements are shown, so these are the ones at fault.
+        x, y = (ops.BroadcastTo(each, holds.shape)[~holds] for each in (x, y))
     return require(holds, *([] if message is None else [message]), claim, "x:", x, "y:", y, summarize=summarize)
 
 
@@ -125,13 +124,17 @@ def assert_near(
     name: str | None = None,
 ) -> Operation | None:
     """Checks that `abs(x - y) < atol + rtol * abs(y)` everywhere. Both default to ten times the dtype's precision."""
-    x, y = _pair(x, y)
-    real = x.dtype.real_dtype
+    if not hasattr(x, "flat_values") and not hasattr(y, "flat_values"):
+        x, y = _pair(x, y)
+    distance = abs(ops.Sub(x, y))
+    real = distance.dtype
     if not real.is_floating:
-        raise ValueError(f"assert_near: x must be floating-point or complex, not {x.dtype.name}")
+        raise ValueError(f"assert_near: x must be floating-point or complex, not {real.name}")
     usual = 10 * (2.0**-7 if real.name == "bfloat16" else float(np.finfo(real.as_numpy_dtype).eps))
-    tolerance = ops.MultiplyAdd(abs(y), usual if rtol is None else rtol, usual if atol is None else atol)
-    return _require_of_pairs(abs(x - y) < tolerance, "assert_near: x is not near y", x, y, message, summarize)
+    tolerance = ops.MultiplyAdd(
+        ops.Cast(ops.Abs(y), real), usual if rtol is None else rtol, usual if atol is None else atol
+    )
+    return _require_of_pairs(distance < tolerance, "assert_near: x is not near y", x, y, message, summarize)
 
 
 def assert_all_finite(x: TensorLike, message: str, name: str | None = None) -> Tensor:

@@ -82,7 +82,7 @@ def erfcinv(x: TensorLike, name: str | None = None) -> Tensor:
 
 def reciprocal_no_nan(x: TensorLike, name: str | None = None) -> Tensor:
     """Returns `1 / x`, or zero where `x` is zero."""
-    return ops.DivNoNan(1, convert(x), name)
+    return ops.DivNoNan(1, x if hasattr(x, "dtype") else convert(x), name)
 
 
 def lbeta(x: TensorLike, name: str | None = None) -> Tensor:
