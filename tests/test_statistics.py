@@ -82,6 +82,12 @@ def test_clipping_keeps_slices_and_gaps():
     assert tf.clip_by_norm(slices, 1.0).values.numpy().item() == 1
 
 
+def test_a_value_on_an_edge_is_in_the_bin_above():
+    values = np.arange(100, dtype=np.float32)
+    np.testing.assert_array_equal(tf.histogram_fixed_width_bins(values, [0, 100]), values)
+    np.testing.assert_array_equal(tf.histogram_fixed_width(values, [0, 100]), np.ones(100))
+
+
 def test_ragged_arguments():
     rows = tf.ragged.constant([[1.0, 3.0], [4.0]])
     assert tf.math.reduce_std(rows, 1).numpy().tolist() == [1, 0]
