@@ -111,7 +111,9 @@ Tensor *tensor_without_value(Tensor *tensor) {
 
 Tensor *tensor_keep(Tensor *tensor) {
     if (tensor->storage != STORAGE_BORROWED) return tensor_retain(tensor);
-    return with_id_of(tensor, tensor_from_data(tensor->dtype, tensor->rank, tensor->dims, tensor->data));
+    Tensor *copy = tensor_from_data(tensor->dtype, tensor->rank, tensor->dims, tensor->data);
+    // The executor lends one header for many values, which must not come to share an id.
+    return tensor->id ? with_id_of(tensor, copy) : copy;
 }
 
 bool tensor_is_exclusive(const Tensor *tensor) {

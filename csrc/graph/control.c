@@ -22,7 +22,7 @@ bool may_go_on(void) {
     return long_work.check_signals();
 }
 
-static bool check_control(const Tensor *control, DTypeSet allowed) {
+bool check_control(const Tensor *control, DTypeSet allowed) {
     return (dtype_in(control->dtype, allowed) && (control->count == 1 || !has_known_shape(control))) ||
            fail(ERROR_INVALID_SHAPE, "a tensor of dtype %s and shape %s cannot steer a branch or a loop",
                 dtype_name(control->dtype), SHAPE_TEXT(control));
@@ -37,11 +37,6 @@ bool read_branch(const Tensor *index, int count, int *branch) {
     if (index->dtype != DT_BOOL) known_ints(index, &ints);
     *branch = ints.values[0] >= 0 && ints.values[0] < count ? (int)ints.values[0] : count - 1;
     return true;
-}
-
-bool read_condition(const Tensor *condition, bool *holds) {
-    *holds = condition->count == 1 && *(bool *)condition->data;
-    return condition->count == 1 || check_control(condition, DTYPE_BIT(DT_BOOL));
 }
 
 static bool check_outputs(const Graph *graph, size_t count) {

@@ -16,9 +16,16 @@ static inline bool uses_saved(const Schedule *schedule, const Node *node) {
     return is_used(schedule, node->out[node->n_out - 1]);
 }
 
+// Checks that it is one element of an allowed dtype, as far as that is known.
+bool check_control(const Tensor *control, DTypeSet allowed);
+
 // Reads the eager index of a Case, or the condition of a While.
 bool read_branch(const Tensor *index, int count, int *branch);
-bool read_condition(const Tensor *condition, bool *holds);
+
+static inline bool read_condition(const Tensor *condition, bool *holds) {
+    *holds = condition->count == 1 && *(bool *)condition->data;
+    return condition->count == 1 || check_control(condition, DTYPE_BIT(DT_BOOL));
+}
 
 // Runs a Case or a While op by op, through `apply`.
 bool step_through(const Node *node, bool with_saved);

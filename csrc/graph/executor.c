@@ -113,13 +113,16 @@ static inline bool allocate_outputs(Frame *frame, const Instruction *step) {
     return true;
 }
 
-static inline bool run_step(Frame *frame, const Instruction *step) {
-    Tensor *const *values = frame->values;
+static inline void find_operands(Tensor *const *values, const Instruction *step, const void **in) {
+    for (int i = 0; i < MAX_OPERANDS; i++) in[i] = values[step->operands[i]]->data;
+}
+
+static bool run_step(Frame *frame, const Instruction *step) {
     const Map *map = step->plan;
-    const void *in[MAX_OPERANDS] = {values[step->in[0]]->data, values[step->in[step->n_in > 1]]->data,
-                                    values[step->in[step->n_in - 1]]->data};
+    const void *in[MAX_OPERANDS];
+    find_operands(frame->values, step, in);
     if (step->allocates && !allocate_outputs(frame, step)) return false;
-    return step_run(&map->step, values[step->out[0]]->data, in, map->scalars, map->count) ||
+    return step_run(&map->step, frame->values[step->out[0]]->data, in, map->scalars, map->count) ||
            elementwise_fail(step->node->op, &map->step);
 }
 
@@ -170,22 +173,29 @@ static bool run_whole_op(Frame *frame, const Instruction *step) {
 static bool run_case(Frame *frame, const Instruction *step);
 static bool run_while(Frame *frame, const Instruction *step);
 
-static inline bool run_instruction(Frame *frame, const Instruction *step) {
-    bool ok;
-    if (__builtin_expect(step->action == DO_STEP, true)) {
-        ok = run_step(frame, step);
-    } else {
-        static bool (*const runners[])(Frame *, const Instruction *) = {
-            [DO_KERNEL] = run_kernel,    [DO_NOTHING] = run_kernel, [DO_VIEW] = run_view,
-            [DO_EXECUTE] = run_whole_op, [DO_CASE] = run_case,      [DO_WHILE] = run_while};
-        ok = runners[step->action](frame, step);
-    }
-    if (ok) release_values(frame, step);
-    if (!ok && !thread_status()->op_name) thread_status()->op_name = step->node->op->name;
-    return ok || abandon_run(frame);
+static bool fail_at(Frame *frame, const Instruction *step) {
+    if (step->action == DO_BARE_STEP) elementwise_fail(step->node->op, &((const Map *)step->plan)->step);
+    if (!thread_status()->op_name) thread_status()->op_name = step->node->op->name;
+    return abandon_run(frame);
 }
 
-static inline bool run_instructions(Frame *frame) {
+__attribute__((always_inline)) static inline bool run_instruction(Frame *frame, const Instruction *step) {
+    static bool (*const runners[])(Frame *, const Instruction *) = {
+        [DO_STEP] = run_step,        [DO_KERNEL] = run_kernel, [DO_NOTHING] = run_kernel, [DO_VIEW] = run_view,
+        [DO_EXECUTE] = run_whole_op, [DO_CASE] = run_case,     [DO_WHILE] = run_while};
+    if (__builtin_expect(step->action == DO_BARE_STEP, true)) {
+        const Map *map = step->plan;
+        const void *in[MAX_OPERANDS];
+        find_operands(frame->values, step, in);
+        return map->step.loop(frame->values[step->operands[MAX_OPERANDS]]->data, in, map->scalars, map->count) ||
+               fail_at(frame, step);
+    }
+    if (!runners[step->action](frame, step)) return fail_at(frame, step);
+    release_values(frame, step);
+    return true;
+}
+
+__attribute__((always_inline)) static inline bool run_instructions(Frame *frame) {
     const Plan *plan = frame->plan;
     release_values(frame, &plan->start);
     for (const Instruction *step = plan->instructions, *end = step + plan->n_instructions; step < end; step++) {
@@ -194,18 +204,22 @@ static inline bool run_instructions(Frame *frame) {
     return true;
 }
 
-// Stores references to the results from `first` on. Of a result that is listed twice, the last mention is moved.
-static inline bool take_results(Frame *frame, int first, Tensor **results) {
+// Stores references to the results that leave as tensors. Of one that is listed twice, the last mention is moved.
+static inline bool take_results(Frame *frame, Tensor **results) {
     const Plan *plan = frame->plan;
-    for (int i = first; i < plan->n_results; i++) {
-        const int number = plan->results[i];
-        if (plan->is_moved[i]) {
-            results[i] = frame->values[number];
-            frame->values[number] = NULL;
-        } else if (!(results[i] = number == ABSENT ? NULL : tensor_keep(frame->values[number])) && number != ABSENT) {
-            while (i-- > first) tensor_release(results[i]);
-            return abandon_run(frame);
-        }
+    for (int j = 0; j < plan->n_taken; j++) {
+        const int i = plan->taken[j], number = plan->results[i];
+        Tensor *value = number == ABSENT ? NULL : frame->values[number];
+        const bool is_moved = plan->is_moved[i] && value->storage != STORAGE_BORROWED;
+        results[i] = is_moved || !value ? value : tensor_keep(value);
+        if (plan->is_moved[i]) frame->values[number] = NULL;
+        if (plan->is_moved[i] && !is_moved) tensor_release(value);
+        if (results[i] || !value) continue;
+        while (j--) tensor_release(results[plan->taken[j]]);
+        return abandon_run(frame);
+    }
+    for (const Carry *carry = plan->carries, *end = carry + plan->n_carries; carry < end; carry++) {
+        memcpy(frame->values[carry->to]->data, frame->values[carry->from]->data, carry->bytes);
     }
     release_values(frame, &plan->finish);
     return true;
@@ -235,32 +249,56 @@ static bool run_case(Frame *frame, const Instruction *step) {
         if (plan->values[i].home == HOME_OWNED) child->values[i] = tensor_retain(frame->values[captured[i]]);
     }
     release_values(frame, step);
-    if (!run_instructions(child) || !take_results(child, 0, child->results)) return false;
+    if (!run_instructions(child) || !take_results(child, child->results)) return false;
     for (int i = 0; i < count; i++) frame->values[step->out[i]] = child->results[i];
     return (frame->values[step->out[count]] = list_of(child->results + count, plan->n_results - count)) != NULL;
 }
 
-// The variables are in `body->results`, after the condition's place, and stay there. Returns how many passes ran, or -1
-// after releasing them.
+// Stores the values that the pass saved.
+static inline bool keep_saved(Tensor **values, int count, TensorArray *saved) {
+    bool ok = true;
+    for (int i = 0; i < count; i++) {
+        ok = ok && ARRAY_RESERVE(saved[i].items, saved[i].capacity, saved[i].count + 1);
+        if (ok) saved[i].items[saved[i].count++] = values[i];
+        if (!ok) tensor_release(values[i]);
+    }
+    return ok;
+}
+
+// The variables that are not in the arena are in `body->results`, after the condition's place, and stay there. Returns
+// how many passes ran, or -1 after releasing them.
 static int64_t run_passes(Frame *body, int count, TensorArray *saved) {
     const Plan *plan = body->plan;
     const int64_t passes_per_check = plan->work < LONG_RUN ? SHORT_PASSES : 1;
+    const int n_saved = plan->n_results - count - 1, n_handed = plan->n_taken - n_saved;
     for (int64_t passes = 1;; passes++) {
-        for (int i = 0; i < count; i++) body->values[i] = body->results[i + 1];
-        bool holds, ok = run_instructions(body);
-        ok = ok && (read_condition(body->values[plan->results[0]], &holds) || abandon_run(body));
-        if (!ok || !take_results(body, 1, body->results)) return -1;
-        for (int i = count + 1; i < plan->n_results; i++, saved++) {
-            ok = ok && ARRAY_RESERVE(saved->items, saved->capacity, saved->count + 1);
-            if (ok) saved->items[saved->count++] = body->results[i];
-            if (!ok) tensor_release(body->results[i]);
-        }
-        saved -= plan->n_results - count - 1;
+        for (int i = 0; i < n_handed; i++) body->values[plan->taken[i] - 1] = body->results[plan->taken[i]];
+        bool holds;
+        if (!run_instructions(body)) return -1;
+        if (!read_condition(body->values[plan->results[0]], &holds)) return abandon_run(body) - 1;
+        if (!take_results(body, body->results)) return -1;
+        const bool ok = keep_saved(body->results + count + 1, n_saved, saved);
         if (ok && !holds) return passes;
         if (ok && (passes & (passes_per_check - 1) || may_go_on())) continue;
-        for (int i = 0; i < count; i++) tensor_release(body->results[i + 1]);
+        for (int i = 0; i < n_handed; i++) tensor_release(body->results[plan->taken[i]]);
         return -1;
     }
+}
+
+static void hand_to_body(Frame *body, int index, bool is_variable, Tensor *value) {
+    const Home home = body->plan->values[index].home;
+    if (home == HOME_ARENA) memcpy(body->values[index]->data, value->data, tensor_bytes(value));
+    if (home == HOME_ARENA || home == HOME_CONSTANT) return;
+    *(is_variable ? &body->results[index + 1] : &body->values[index]) = tensor_retain(value);
+}
+
+static Tensor *last_value(Frame *body, int variable) {
+    if (body->plan->values[variable].home == HOME_ARENA) return tensor_keep(body->values[variable]);
+    Tensor *value = body->results[variable + 1];
+    if (value->storage != STORAGE_BORROWED) return value;
+    Tensor *kept = tensor_keep(value);
+    tensor_release(value);
+    return kept;
 }
 
 // Takes over the saved values, and stores the last two outputs of a While.
@@ -285,17 +323,14 @@ static bool run_while(Frame *frame, const Instruction *step) {
     TensorArray *saved = memory_alloc((size_t)n_saved * sizeof *saved);
     if (!saved) return false;
     memset(saved, 0, (size_t)n_saved * sizeof *saved);
-    for (int i = 0; i < step->n_in - 1; i++) {
-        Tensor **place = i < count ? &body->results[i + 1] : &body->values[i];
-        if (plan->values[i].home != HOME_CONSTANT) *place = tensor_retain(frame->values[step->in[i + 1]]);
-    }
+    for (int i = 0; i < step->n_in - 1; i++) hand_to_body(body, i, i < count, frame->values[step->in[i + 1]]);
     release_values(frame, step);
     const int64_t passes = holds ? run_passes(body, count, saved) : 0;
     for (int i = count; i < step->n_in - 1; i++) {
         if (plan->values[i].home != HOME_CONSTANT) tensor_release(body->values[i]);
     }
-    for (int i = 0; passes >= 0 && i < count; i++) frame->values[step->out[i]] = body->results[i + 1];
-    const bool ok = finish_loop(&frame->values[step->out[count]], passes, saved, body->results + count + 1, n_saved);
+    bool ok = finish_loop(&frame->values[step->out[count]], passes, saved, body->results + count + 1, n_saved);
+    for (int i = 0; passes >= 0 && i < count; i++) ok &= (frame->values[step->out[i]] = last_value(body, i)) != NULL;
     memory_free(saved, (size_t)n_saved * sizeof *saved);
     return ok;
 }
@@ -335,7 +370,7 @@ bool plan_run(Plan *plan, Tensor *const *arguments, Tensor **results, double *se
     if (!frame) return false;
     for (size_t i = 0; i < plan->graph->inputs.count; i++) frame->values[i] = arguments[i];
     void *lock_state = plan->work >= LONG_RUN ? long_work.begin() : NULL;
-    const bool ok = (seconds ? run_timed(frame, seconds) : run_instructions(frame)) && take_results(frame, 0, results);
+    const bool ok = (seconds ? run_timed(frame, seconds) : run_instructions(frame)) && take_results(frame, results);
     if (lock_state) long_work.end(lock_state);
     return_frame(plan, frame);
     return ok;

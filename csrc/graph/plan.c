@@ -11,6 +11,7 @@ enum {
     UNWRITTEN = 0xA5,
     PLAN_POOL_BYTES = 4 * PLAN_BYTES,
     MAX_GAPS_SEARCHED = 64,
+    MAX_SMALL_BYTES = 256,
     WORK_OF_A_NODE = 64,
     COSTLY_FACTOR = 16
 };
@@ -139,33 +140,60 @@ static bool makes_own_outputs(const Instruction *step) {
     return step->action >= DO_EXECUTE && step->action <= DO_WHILE;
 }
 
+// Copying such a value costs no more than allocating it.
+static bool is_small(const Tensor *x) {
+    return has_known_shape(x) && !dtype_in(x->dtype, OBJECT_TYPES) && tensor_bytes(x) <= MAX_SMALL_BYTES;
+}
+
+static bool is_resident(const Plan *plan, int variable) {
+    return plan->kind == PLAN_BODY && variable >= 0 && variable < (int)plan->graph->inputs.count &&
+           plan->values[variable].home == HOME_ARENA;
+}
+
 static void find_escapes(Planner *p) {
-    const Plan *plan = p->plan;
+    Plan *plan = p->plan;
     // A loop only looks at its condition.
     for (int i = plan->kind == PLAN_BODY; plan->kind != PLAN_BLOCK && i < plan->n_results; i++) {
+        if (is_resident(plan, i - 1)) continue;
+        plan->taken[plan->n_taken++] = i;
         if (plan->results[i] != ABSENT) p->lifetimes[plan->results[i]].escapes = true;
     }
     for (int i = plan->n_instructions - 1; i >= 0; i--) {
         const Instruction *step = &plan->instructions[i];
-        for (int j = 0; makes_own_outputs(step) && j < step->n_in; j++) p->lifetimes[step->in[j]].escapes = true;
+        for (int j = 0; makes_own_outputs(step) && j < step->n_in; j++) {
+            p->lifetimes[step->in[j]].escapes |= step->action != DO_EXECUTE || !is_small(step->node->in[j]);
+        }
         if (step->action == DO_VIEW) p->lifetimes[step->in[0]].escapes |= p->lifetimes[step->out[0]].escapes;
+    }
+}
+
+static void take_gap(Planner *p, int number);
+
+// Its next value must be a kernel's, and so not another variable that is about to be replaced.
+static void place_residents(Planner *p) {
+    const Plan *plan = p->plan;
+    for (int i = 0; plan->kind == PLAN_BODY && i < plan->n_instructions; i++) {
+        const Instruction *step = &plan->instructions[i];
+        for (int j = 0; step->action <= DO_KERNEL && step->n_out == 1 && j < (int)p->schedule.n_inputs; j++) {
+            if (plan->results[j + 1] != step->out[0] || !is_small(plan->values[j].like)) continue;
+            plan->values[j].home = HOME_ARENA;
+            take_gap(p, j);
+            p->lifetimes[j].bytes = 0;
+        }
     }
 }
 
 static void place_arguments(Planner *p) {
     const Plan *plan = p->plan;
-    for (size_t i = 0; i < p->schedule.n_inputs; i++) {
-        const Home home = plan->kind == PLAN_BODY    ? HOME_OWNED
-                          : plan->kind == PLAN_BLOCK ? HOME_POINTER
-                                                     : HOME_BORROWED;
-        plan->values[i] = (Value){plan->graph->inputs.items[i], home};
-    }
+    const Home home = plan->kind == PLAN_BODY ? HOME_OWNED : plan->kind == PLAN_BLOCK ? HOME_POINTER : HOME_BORROWED;
+    for (size_t i = 0; i < p->schedule.n_inputs; i++) plan->values[i] = (Value){plan->graph->inputs.items[i], home};
     for (size_t i = 0; i < p->schedule.n_captures; i++) {
         const Capture capture = plan->graph->captures[i];
         Value *value = &plan->values[p->schedule.n_inputs + i];
         *value = (Value){capture.inner, plan->kind == PLAN_BRANCH ? HOME_OWNED : HOME_BORROWED};
         if (!tensor_is_symbolic(capture.outer)) *value = (Value){capture.outer, HOME_CONSTANT};
     }
+    place_residents(p);
 }
 
 static void find_lifetimes(Planner *p) {
@@ -195,6 +223,7 @@ static int overwritable_input(const Planner *p, int index, Home home) {
                        value->like->dtype == node->out[0]->dtype && value->like->count == node->out[0]->count &&
                        node->in[i]->count == node->out[0]->count &&
                        (home != HOME_OWNED || same_shape(value->like, node->out[0]));
+        is_free &= !is_resident(p->plan, root) || p->plan->results[root + 1] == step->out[0];
         for (int j = 0; j < step->n_in; j++) {
             is_free &= j == i || p->lifetimes[step->in[j]].root != root ||
                        (step->in[j] == step->in[i] && node->op->flags & OP_ELEMENTWISE);
@@ -205,11 +234,11 @@ static int overwritable_input(const Planner *p, int index, Home home) {
 }
 
 // The loop variable that a result replaces, if its last use is over, so that a pass need not allocate.
-static int spent_variable(Planner *p, int index) {
+static int spent_variable(Planner *p, int index, Home home) {
     const Plan *plan = p->plan;
     const Instruction *step = &plan->instructions[index];
     for (int i = 0; plan->kind == PLAN_BODY && step->action <= DO_KERNEL && i < (int)p->schedule.n_inputs; i++) {
-        if (plan->results[i + 1] != step->out[0] || p->lifetimes[i].end >= index ||
+        if (plan->results[i + 1] != step->out[0] || p->lifetimes[i].end >= index || plan->values[i].home != home ||
             !same_shape(plan->values[i].like, step->node->out[0]))
             continue;
         p->lifetimes[i].end = index;
@@ -246,12 +275,13 @@ static void place_output(Planner *p, int index, int position) {
     if (makes_own_outputs(step) || lifetime->escapes || follows_input) {
         value->home = HOME_OWNED;
         step->allocates |= !makes_own_outputs(step) && step->action != DO_VIEW;
-        if (position == 0) step->recycled = owned_input != ABSENT ? owned_input : spent_variable(p, index);
+        if (position == 0) step->recycled = owned_input != ABSENT ? owned_input : spent_variable(p, index, HOME_OWNED);
     } else if (step->action == DO_VIEW ||
                (p->plan->kind == PLAN_BLOCK && p->schedule.last_uses[number] == p->plan->n_instructions)) {
         value->home = HOME_POINTER;
     } else {
-        const int input = position == 0 ? overwritable_input(p, index, HOME_ARENA) : ABSENT;
+        int input = position == 0 ? spent_variable(p, index, HOME_ARENA) : ABSENT;
+        if (position == 0 && input == ABSENT) input = overwritable_input(p, index, HOME_ARENA);
         value->home = HOME_ARENA;
         if (input == ABSENT) take_gap(p, number);
         if (input == ABSENT) return;
@@ -283,14 +313,30 @@ static Instruction *releaser_of(const Planner *p, int number) {
                                             : &p->plan->instructions[end];
 }
 
+// Marks the values that are copied at the end of a pass, after the results have been taken.
+static void plan_carries(Planner *p, bool *is_carried) {
+    Plan *plan = p->plan;
+    plan->carries = LASTING(p, Carry, p->schedule.n_inputs);
+    for (int i = 0; plan->carries && i < (int)p->schedule.n_inputs; i++) {
+        if (!is_resident(plan, i)) continue;
+        const Value *next = &plan->values[plan->results[i + 1]];
+        if (next->home == HOME_ARENA && next->offset == plan->values[i].offset) continue;
+        plan->carries[plan->n_carries++] = (Carry){i, plan->results[i + 1], tensor_bytes(next->like)};
+        is_carried[plan->results[i + 1]] = true;
+    }
+}
+
 static void plan_releases(Planner *p) {
     Plan *plan = p->plan;
     bool *is_handed_out = SCOPE_ARRAY(p->s, bool, plan->n_values);
     int *released = LASTING(p, int, plan->n_values);
-    if (!released) return;
-    for (int i = plan->n_results - 1; i >= (plan->kind == PLAN_BODY); i--) {
-        const int number = plan->results[i];
-        plan->is_moved[i] = number != ABSENT && plan->values[number].home == HOME_OWNED && !is_handed_out[number];
+    bool *is_carried = SCOPE_ARRAY(p->s, bool, plan->n_values);
+    if (p->s->has_failed) return;
+    plan_carries(p, is_carried);
+    for (int j = plan->n_taken - 1; j >= 0; j--) {
+        const int i = plan->taken[j], number = plan->results[i];
+        plan->is_moved[i] = number != ABSENT && plan->values[number].home == HOME_OWNED && !is_handed_out[number] &&
+                            !is_carried[number];
         if (plan->is_moved[i]) is_handed_out[number] = true;
     }
     for (int i = 0; i < plan->n_values; i++) {
@@ -308,6 +354,16 @@ static void plan_releases(Planner *p) {
         for (unsigned dying = dying_inputs(&p->schedule, (size_t)i); dying; dying &= dying - 1) {
             if (releaser_of(p, step->in[__builtin_ctz(dying)]) == step) step->donated |= dying & -dying;
         }
+    }
+}
+
+static void find_bare_steps(Plan *plan) {
+    for (Instruction *step = plan->instructions; step < plan->instructions + plan->n_instructions; step++) {
+        if (step->action != DO_STEP) continue;
+        for (int i = 0; i < MAX_OPERANDS; i++) step->operands[i] = step->in[min_i64(i, step->n_in - 1)];
+        step->operands[MAX_OPERANDS] = step->out[0];
+        if (!step->allocates && !step->n_released && !((const Map *)step->plan)->step.converts)
+            step->action = DO_BARE_STEP;
     }
 }
 
@@ -333,6 +389,7 @@ static void fill_plan(Planner *p) {
     plan->values = LASTING(p, Value, plan->n_values);
     plan->instructions = LASTING(p, Instruction, plan->n_instructions);
     plan->results = LASTING(p, int, plan->n_results);
+    plan->taken = LASTING(p, int, plan->n_results);
     plan->is_moved = LASTING(p, bool, plan->n_results);
     plan->children = LASTING(p, Plan *, n_children);
     p->lifetimes = SCOPE_ARRAY(p->s, Lifetime, plan->n_values);
@@ -347,6 +404,7 @@ static void fill_plan(Planner *p) {
     find_lifetimes(p);
     place_values(p);
     plan_releases(p);
+    if (!p->s->has_failed) find_bare_steps(plan);
 }
 
 Plan *plan_graph(Graph *graph, PlanKind kind) {

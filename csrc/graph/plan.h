@@ -20,7 +20,8 @@ typedef struct Value {
 } Value;
 
 typedef enum Action {
-    DO_STEP,    // Calls one elementwise loop.
+    DO_BARE_STEP,  // Calls one elementwise loop, and has nothing to allocate, convert or release.
+    DO_STEP,
     DO_KERNEL,  // Calls the op's kernel on a ready plan.
     DO_VIEW,
     DO_EXECUTE,  // Runs the shape rule too.
@@ -31,6 +32,7 @@ typedef enum Action {
 
 typedef struct Instruction {
     Action action;
+    int operands[MAX_OPERANDS + 1];  // Of a step: three inputs, repeated if it has fewer, and the output.
     int n_in, n_out, n_released;
     bool allocates;  // Some output is owned, and the executor has to make it.
     int recycled;    // An owned value, dead by now, that may become output 0; or ABSENT.
@@ -44,6 +46,12 @@ typedef struct Instruction {
         int first_child;  // Of a Case or a While.
     };
 } Instruction;
+
+// A small loop variable stays in the body's arena, where its next value is computed or else copied.
+typedef struct Carry {
+    int to, from;
+    size_t bytes;
+} Carry;
 
 typedef struct Frame Frame;
 
@@ -60,6 +68,9 @@ struct Plan {
     bool *is_moved;      // For each result: whether it takes the frame's reference.
     Instruction start;   // Only its `released` matter: what is handed in and never read.
     Instruction finish;  // Likewise: the results that were not moved.
+    int *taken;          // The positions of the results that leave as tensors.
+    int n_taken, n_carries;
+    Carry *carries;
     Plan **children;
     size_t arena_bytes;
     int64_t work;        // Roughly how many elements a run touches.

@@ -5,8 +5,10 @@
 #include "core/schema.h"
 #include "core/shape_rule.h"
 #include "graph/control.h"
+#include "graph/executor.h"
 #include "graph/passes.h"
 #include "graph/replay.h"
+#include "ops/elementwise/engine.h"
 
 enum {
     MAX_GROWN_CONSTANT = 1024,   // The most elements that a constant may have if it is larger than its inputs.
@@ -151,13 +153,15 @@ static Tensor *elementwise_rewritten(Scope *s, Simplifier *p, const Node *node, 
     Tensor *in[MAX_ARGUMENTS];
     bool has_changed = false;
     for (int i = 0; i < node->n_in; i++) {
-        if (!has_known_shape(node->in[i])) return NULL;
+        if (!has_known_shape(node->in[i]) || node->in[i]->rank > like->rank) return NULL;
         in[i] = before_broadcast(p, node->in[i]);
         has_changed |= in[i] != node->in[i];
     }
     for (int i = 0; node->op == OP(Mul) && i < 2; i++) {
         if (is_one(in[i])) return emit_broadcast(s, p, in[!i], like);
     }
+    // Some ops want operands of one shape.
+    if (node->op->shape != elementwise_shape) return NULL;
     return has_changed ? emit_broadcast(s, p, emit(s, p, node->op, node->attrs, in, node->n_in), like) : NULL;
 }
 
@@ -253,14 +257,57 @@ static Graph *retrace(Retrace how) {
     return fused;
 }
 
+// Only the last operand of an elementwise function, a divisor or an exponent, can make it fail.
+static bool cannot_fail(const Node *node) {
+    Tensor *last = known_value(node->in[node->n_in - 1]), *result = NULL;
+    if (!((const Elementwise *)node->op->family)->undefined || dtype_in(node->out[0]->dtype, INEXACT_TYPES))
+        return true;
+    const bool is_defined =
+        last &&
+        execute_nested(&(Node){node->op, node->attrs, (Tensor *[]){last, last, last}, &result, node->n_in, 1}, 0);
+    tensor_release(result);
+    return is_defined;
+}
+
+// Whether it is quicker to run both branches and select than to branch.
+static bool suits_selecting(const Node *node) {
+    enum { MAX_NODES = 6, MAX_ELEMENTS = 32 };
+    Graph *const *branches = subgraphs_of(node->attrs)->graphs;
+    bool suits = subgraphs_of(node->attrs)->count == 2 && node->in[0]->dtype == DT_BOOL && node->in[0]->rank == 0;
+    for (int i = 0; suits && i < node->n_out - 1; i++) {
+        const Tensor *result = branches[0]->outputs.items[i];
+        suits = same_shape(result, branches[1]->outputs.items[i]) && result->count <= MAX_ELEMENTS &&
+                !dtype_in(result->dtype, OBJECT_TYPES);
+    }
+    for (int i = 0; suits && i < 2; i++) {
+        suits = branches[i]->n_nodes <= MAX_NODES;
+        for (size_t j = 0; suits && j < branches[i]->n_nodes; j++) {
+            const Node *inner = branches[i]->nodes[j];
+            suits = inner->op == OP(Identity) || (inner->op->flags & OP_ELEMENTWISE && is_plannable(inner) &&
+                                                  inner->out[0]->count <= MAX_ELEMENTS && cannot_fail(inner));
+        }
+    }
+    return suits;
+}
+
+static Tensor **inline_branch(Scope *s, Simplifier *p, const Node *node, int branch) {
+    const Subgraphs *old = subgraphs_of(node->attrs);
+    return replay_simplified(s, p, old->graphs[branch], false, NULL, node->in + first_capture(old, node->n_in, branch));
+}
+
 static Tensor **simplified_case(Scope *s, Simplifier *p, const Node *node, bool with_saved) {
     const Subgraphs *old = subgraphs_of(node->attrs);
-    int known;
-    if (!with_saved && known_value(node->in[0]) && read_branch(known_value(node->in[0]), old->count, &known)) {
-        Tensor **results =
-            replay_simplified(s, p, old->graphs[known], false, NULL, node->in + first_capture(old, node->n_in, known));
+    int known = UNKNOWN;
+    if (known_value(node->in[0])) read_branch(known_value(node->in[0]), old->count, &known);
+    if (!with_saved && (known != UNKNOWN || suits_selecting(node))) {
+        Tensor **taken = inline_branch(s, p, node, known == UNKNOWN ? true : known);
+        Tensor **other = known == UNKNOWN ? inline_branch(s, p, node, false) : taken;
         Tensor **out = SCOPE_ARRAY(s, Tensor *, node->n_out);
-        return out ? memcpy((void *)out, (void *)results, (size_t)(node->n_out - 1) * sizeof(Tensor *)) : NULL;
+        for (int i = 0; out && i < node->n_out - 1; i++) {
+            out[i] = taken[i] == other[i] ? taken[i]
+                                          : emit(s, p, OP(SelectV2), NULL, INPUTS(node->in[0], taken[i], other[i]));
+        }
+        return out;
     }
     Graph **branches = SCOPE_ARRAY(s, Graph *, old->count);
     for (int i = 0; !s->has_failed && i < old->count; i++) {

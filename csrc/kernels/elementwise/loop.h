@@ -79,9 +79,11 @@ typedef double _Complex complex128;
         next[i] = (Out)formula;                                                                           \
     }
 
-// A block is four vectors, or one whole vector of bools if that is more.
+// A block is four vectors, or one whole vector of bools if that is more. One element, such as a loop's counter, is
+// spared the set-up.
 #define LOOP(function, operand_count, Out, First, Type, formula)                                                      \
-    static bool function(void *out, const void *const *in, unsigned scalars, int64_t count) {                         \
+    __attribute__((noinline)) static bool function##_many(void *out, const void *const *in, unsigned scalars,         \
+                                                          int64_t count) {                                            \
         typedef Type T;                                                                                               \
         enum { arity = operand_count, HAS_BOOLS = sizeof(Out) == 1 || sizeof(First) == 1 };                           \
         enum { BLOCK = HAS_BOOLS && sizeof(T) > 4 ? VECTOR_BYTES : 4 * VECTOR_BYTES / sizeof(T) };                    \
@@ -94,5 +96,15 @@ typedef double _Complex complex128;
             INDEPENDENT_UNROLLED for (int i = 0; i < BLOCK; i++) LOOP_BODY(Out, First, formula)                       \
         }                                                                                                             \
         INDEPENDENT for (int64_t i = 0; i < count; i++) LOOP_BODY(Out, First, formula) return is_defined;             \
+    }                                                                                                                 \
+    static bool function(void *out, const void *const *in, unsigned scalars, int64_t count) {                         \
+        if (count != 1) return function##_many(out, in, scalars, count);                                              \
+        typedef Type T;                                                                                               \
+        enum { arity = operand_count, i = 0 };                                                                        \
+        const First *x_next = in[0];                                                                                  \
+        const T *y_next = in[arity > 1], *z_next = in[arity - 1];                                                     \
+        Out *next = out;                                                                                              \
+        int is_defined = 1;                                                                                           \
+        LOOP_BODY(Out, First, formula) return is_defined;                                                             \
     }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -27,14 +27,17 @@ static bool equality_shape(Call *c) {
 
 static bool shapes_did_not_fit(const Call *c) { return c->out[0]->rank < c->in[0]->rank; }
 
-static void equality_plan(Call *c) {
-    if (!shapes_did_not_fit(c)) elementwise_plan(c);
+static bool give_false(void *out, const void *const *in, unsigned scalars, int64_t count) {
+    return !(*(bool *)out = false);
 }
+static bool give_true(void *out, const void *const *in, unsigned scalars, int64_t count) { return *(bool *)out = true; }
 
-static bool equality_kernel(Call *c) {
-    if (!shapes_did_not_fit(c)) return elementwise_kernel(c);
-    *(uint8_t *)c->out[0]->data = c->op == OP(NotEqual);
-    return true;
+static void equality_plan(Call *c) {
+    if (shapes_did_not_fit(c)) {
+        *PLAN(c, Map) = (Map){{c->op == OP(NotEqual) ? give_true : give_false}, WALK_FLAT, .count = 1, .grain = 1};
+    } else {
+        elementwise_plan(c);
+    }
 }
 
 static bool equality_batch(Scope *s, const Batch *b) {
@@ -46,7 +49,7 @@ static bool equality_batch(Scope *s, const Batch *b) {
     DEFINE_FUNCTION(name, BOTH, .result = RESULT_BOOL);                                                            \
     DEFINE_OP(Name, .signature = "x: T=number|bool|string, y: T; incompatible_shape_error: bool=true -> z",        \
               .flags = OP_ELEMENTWISE, .family = &name##_function, .shape = equality_shape, .plan = equality_plan, \
-              .kernel = equality_kernel, .overwrites = 3, .batch = equality_batch)
+              .kernel = elementwise_kernel, .overwrites = 3, .batch = equality_batch)
 
 DEFINE_EQUALITY(NotEqual, not_equal);
 DEFINE_EQUALITY(Equal, equal);
