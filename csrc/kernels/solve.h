@@ -1,16 +1,22 @@
-// Square linear systems.
+// Square linear systems, and what else comes of elimination.
 #pragma once
 
-#include "base/dtype.h"
+#include "kernels/factorize.h"
 
-// `count` systems a x = b, or adjoint(a) x = b, where a is n by n and x and b are n by `columns`. No size is zero.
-typedef struct Systems {
-    DType dtype;
-    bool adjoint;
-    int64_t count, n, columns;
-    const void *a, *b;
-    void *x;
-} Systems;
+// Factorises `a`, or its `adjoint`, with partial pivoting, and fills whichever of these are not NULL:
+//   solution                     for `b`, or for the identity if that is NULL;
+//   factor, permutation          both triangles in one matrix, and the row of `a` that each row stands for;
+//   determinant, log_magnitude   with the second, the first is only the sign.
+// A solution or a factor fails at a pivot that is exactly zero, unless the job `nudges`. Only a determinant's n may be
+// 0.
+bool eliminate(const MatrixJob *job);
 
-// Fails if elimination meets a pivot that is exactly zero.
-bool solve_systems(const Systems *systems);
+// Fills `solution`, reading only one triangle of `a`, by `is_lower`. Uses `adjoint` and the layouts.
+bool solve_triangular(const MatrixJob *job);
+
+// Fills `solution`. `a` is 3 by n: the diagonals from the highest down. Uses `adjoint`. A singular system gives NaN,
+// unless the job `nudges`.
+bool solve_tridiagonal(const MatrixJob *job);
+
+// Fills `factor` from the lower triangle of `a`. Its lower triangle is NaN if `a` is not positive definite.
+bool factorize_cholesky(const MatrixJob *job);

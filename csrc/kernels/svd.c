@@ -34,12 +34,6 @@ static int call_lapack(const Decomposer *d, const Blas *blas, char *scratch, voi
     return info;
 }
 
-static void fill_with_nan(DType dtype, char *out, int64_t count) {
-    const double nan[2] = {NAN, NAN};
-    for (int64_t i = 0; i < count; i++)
-        cast_elements(dtype, out + (size_t)i * dtype_size(dtype), DT_COMPLEX128, nan, 1);
-}
-
 static bool is_small(const Svd *svd) {
     return dtype_in(svd->dtype, FLOAT_TYPES) && (!svd->is_full || svd->m == svd->n) &&
            min_i64(svd->m, svd->n) <= SMALL_SVD_MAX_VALUES && max_i64(svd->m, svd->n) <= SMALL_SVD_MAX_LENGTH;
@@ -92,14 +86,6 @@ static double query_work_count(const Decomposer *d) {
     blas_leave();
     cast_elements(DT_FLOAT64, &count, dtype_real_part(d->svd->dtype), answer, 1);
     return count;
-}
-
-static void fill_with_identities(DType dtype, char *out, int64_t count, int64_t side) {
-    const bool one = true;
-    const size_t size = dtype_size(dtype);
-    memset(out, 0, (size_t)(count * side * side) * size);
-    for (int64_t row = 0; row < count * side; row++)
-        cast_elements(dtype, out + (size_t)(row * side + row % side) * size, DT_BOOL, &one, 1);
 }
 
 bool decompose_svd(const Svd *svd) {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "ops/linalg/matrices.h"
+#include "ops/linalg/factorizations.h"
 
 enum { COMPUTE_UV, FULL_MATRICES };
 
@@ -14,8 +14,7 @@ static bool svd_shape(Call *c) {
     const int64_t m = dim_of(x, -2), n = dim_of(x, -1), k = m == 0 || n == 0 ? 0 : min_i64(m, n);
     Shape batch;
     copy_batch_shape(&batch, x);
-    if (batch.rank != UNKNOWN) batch.dims[batch.rank] = k;
-    if (!set_output(c, 0, x->dtype, batch.rank == UNKNOWN ? UNKNOWN : batch.rank + 1, batch.dims)) return false;
+    if (!set_vectors(c, 0, x->dtype, &batch, k)) return false;
     if (!c->attrs[COMPUTE_UV].i) return set_output(c, 1, x->dtype, 0, NULL) && set_output(c, 2, x->dtype, 0, NULL);
     const bool is_full = c->attrs[FULL_MATRICES].i;
     return set_matrices(c, 1, x->dtype, &batch, m, is_full ? m : k) &&
@@ -32,28 +31,16 @@ static bool svd_kernel(Call *c) {
     return svd.count == 0 || decompose_svd(&svd);
 }
 
-// 1 / x, but 0 where x is: between equal singular values, and from a zero one, the vectors have no derivative.
-static Tensor *reciprocal_or_zero(Scope *s, Tensor *x, DType dtype) {
-    Tensor *is_zero = cast_to(s, CALL(s, Equal, x, scalar_of(s, dtype, 0)), dtype);
-    return divide(s, sub(s, scalar_of(s, dtype, 1), is_zero), add(s, x, is_zero));
-}
-
 // u or v, with its gradient, which may be NULL.
 typedef struct Basis {
     Tensor *vectors, *grad;
     bool is_tall;  // It may have more rows than there are singular values.
 } Basis;
 
-// The number of singular values, as a scalar.
-static Tensor *value_count(Scope *s, Tensor *values) {
-    if (dim_of(values, -1) != UNKNOWN) return int_scalar(s, dim_of(values, -1));
-    return CALL(s, GatherV2, shape_of(s, values), sub(s, rank_of(s, values), int_scalar(s, 1)), int_scalar(s, 0));
-}
-
 // Cuts a square basis down to the singular vectors. The other columns only move to stay orthogonal to those, which
 // is how their gradient passes to them.
 static void drop_complement(Scope *s, Basis *basis, Tensor *values) {
-    Tensor *sizes = prepend(s, value_count(s, values), INT_VECTOR(s, -1)), *axis = scalar_of(s, DT_INT32, -1);
+    Tensor *sizes = prepend(s, last_size(s, values), INT_VECTOR(s, -1)), *axis = scalar_of(s, DT_INT32, -1);
     Tensor *vectors[2], *grads[2];
     scope_apply(s, OP(SplitV), ATTRS({.i = 2}), INPUTS(basis->vectors, sizes, axis), vectors, 2);
     basis->vectors = vectors[0];
@@ -107,7 +94,7 @@ static void svd_gradient(Scope *s, const Backward *b) {
     if (b->attrs[FULL_MATRICES].i && v.is_tall) drop_complement(s, &v, b->out[0]);
     if (b->grad[0]) {
         // The values are real even where their dtype is not.
-        Tensor *grad = cast_to(s, cast_to(s, b->grad[0], dtype_real_part(dtype)), dtype);
+        Tensor *grad = real_part(s, b->grad[0], dtype);
         give(s, b, 0, matmul(s, mul(s, u.vectors, expand_dims(s, grad, -2)), AS_STORED, v.vectors, ADJOINT));
     }
     if (u.grad || v.grad) give_through_vectors(s, b, &u, &v);

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from tfcompat._core import Tensor, convert, ops
-from tfcompat._dtypes import as_dtype
+from tfcompat._dtypes import as_dtype, complex64, complex128, int32
 from tfcompat._typing import DTypeLike, TensorLike
 
 
@@ -71,3 +73,110 @@ def svd(
 def solve(matrix: TensorLike, rhs: TensorLike, adjoint: bool = False, name: str | None = None) -> Tensor:
     """Returns the `x` for which `matrix @ x`, or with `adjoint` `adjoint(matrix) @ x`, is `rhs`."""
     return ops.MatrixSolve(matrix, rhs, adjoint, name)
+
+
+def matvec(a: TensorLike, b: TensorLike, transpose_a: bool = False, adjoint_a: bool = False, a_is_sparse: bool = False, b_is_sparse: bool = False, name: str | None = None) -> Tensor:
+    """Multiplies matrices by vectors. Batches broadcast."""
+    a = convert(a)
+    column = ops.ExpandDims(convert(b, None, a.dtype), -1, None)
+    return ops.Squeeze(matmul(a, column, transpose_a, False, adjoint_a, False, a_is_sparse, b_is_sparse), -1, name)
+
+
+def adjoint(matrix: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the conjugate transpose of each matrix."""
+    transposed = ops.MatrixTranspose(matrix, name)
+    return ops.Conj(transposed, name) if transposed.dtype.is_complex else transposed
+
+
+def triangular_solve(matrix: TensorLike, rhs: TensorLike, lower: bool = True, adjoint: bool = False, name: str | None = None) -> Tensor:
+    """Like `solve`, but reads only the lower or the upper triangle. Batches broadcast."""
+    return ops.MatrixTriangularSolve(matrix, rhs, lower, adjoint, name)
+
+
+def inv(input: TensorLike, adjoint: bool = False, name: str | None = None) -> Tensor:
+    """Inverts each matrix, or its adjoint. It raises if elimination meets a pivot that is exactly zero."""
+    return ops.MatrixInverse(input, adjoint, name)
+
+
+def det(input: TensorLike, name: str | None = None) -> Tensor:
+    """Returns each matrix's determinant."""
+    return ops.MatrixDeterminant(input, name)
+
+
+class LogMatrixDeterminant(NamedTuple):
+    sign: Tensor
+    log_abs_determinant: Tensor
+
+
+def slogdet(input: TensorLike, name: str | None = None) -> LogMatrixDeterminant:
+    """Returns each determinant's sign and the logarithm of its magnitude, which does not overflow."""
+    return tuple.__new__(LogMatrixDeterminant, ops.LogMatrixDeterminant(input, name))
+
+
+def logdet(matrix: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the logarithm of each determinant's magnitude."""
+    return ops.LogMatrixDeterminant(matrix, name)[1]
+
+
+def cholesky(input: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the lower triangular `l` with `input = l @ adjoint(l)`, reading only the lower triangle.
+
+    A matrix that is not positive definite gives a triangle of NaN.
+    """
+    return ops.Cholesky(input, name)
+
+
+def cholesky_solve(chol: TensorLike, rhs: TensorLike, name: str | None = None) -> Tensor:
+    """Like `solve`, given the matrix's Cholesky factor."""
+    return ops.MatrixTriangularSolve(chol, ops.MatrixTriangularSolve(chol, rhs, True, False, name), True, True, name)
+
+
+class Lu(NamedTuple):
+    lu: Tensor
+    p: Tensor
+
+
+def lu(input: TensorLike, output_idx_type: DTypeLike = int32, name: str | None = None) -> Lu:
+    """Returns `l` and `u` in one matrix, without the ones on the diagonal of `l`, and `p` with `l @ u = input[p]`."""
+    return tuple.__new__(Lu, ops.Lu(input, output_idx_type, name))
+
+
+class Qr(NamedTuple):
+    q: Tensor
+    r: Tensor
+
+
+def qr(input: TensorLike, full_matrices: bool = False, name: str | None = None) -> Qr:
+    """Returns `q` with orthonormal columns, square with `full_matrices`, and upper triangular `r`: `input = q @ r`."""
+    return tuple.__new__(Qr, ops.Qr(input, full_matrices, name))
+
+
+def eigh(tensor: TensorLike, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """Returns the ascending eigenvalues and, as columns, the eigenvectors of a Hermitian matrix's lower triangle."""
+    return tuple(ops.SelfAdjointEigV2(tensor, True, name))
+
+
+def eigvalsh(tensor: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the eigenvalues that `eigh` does."""
+    return ops.SelfAdjointEigV2(tensor, False, name)[0]
+
+
+def _eigenpairs(tensor: TensorLike, compute_v: bool, name: str | None) -> tuple[Tensor, Tensor]:
+    tensor = convert(tensor)
+    dtype = complex128 if tensor.dtype.real_dtype.size == 8 else complex64
+    return tuple(ops.Eig(tensor, compute_v, dtype, name))
+
+
+def eig(tensor: TensorLike, name: str | None = None) -> tuple[Tensor, Tensor]:
+    """Returns the eigenvalues and, as columns, the unit eigenvectors. Both are complex."""
+    return _eigenpairs(tensor, True, name)
+
+
+def eigvals(tensor: TensorLike, name: str | None = None) -> Tensor:
+    """Returns the eigenvalues, which are complex."""
+    return _eigenpairs(tensor, False, name)[0]
+
+
+def matrix_square_root(input: TensorLike, name: str | None = None) -> Tensor:
+    """Returns each matrix's principal square root, or NaN for a real matrix with a negative eigenvalue."""
+    return ops.MatrixSquareRoot(input, name)

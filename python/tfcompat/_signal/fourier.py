@@ -1,0 +1,156 @@
+"""Discrete Fourier transforms of the last one, two or three axes, which `numpy.fft` computes."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from tfcompat import errors
+from tfcompat._core import Callback, Tensor, Untraced, constant, convert, ops
+from tfcompat._dtypes import complex64, float32
+from tfcompat._sizes import as_size, larger, resized, size_along
+from tfcompat._typing import TensorLike
+
+
+def _transformed(x: Any, rank: int, is_inverse: bool, is_real: bool, is_adjoint: bool, length: int) -> Any:
+    """The adjoint of a transform is the opposite one with the scaling left where it was."""
+    goes_back, norm = is_inverse != is_adjoint, "forward" if is_adjoint else None
+    outer, along = range(-rank, -1), np.fft.ifft if goes_back else np.fft.fft
+    # These frequencies stand for their negatives too.
+    paired = np.s_[..., 1 : (length + 1) // 2]
+    if is_real and goes_back:
+        if is_adjoint:
+            x = x.copy()
+            x[paired] *= 0.5
+        for axis in outer:
+            x = along(x, None, axis, norm)
+        return np.fft.irfft(x, length, -1, norm)
+    x = (np.fft.rfft if is_real else along)(x, None, -1, norm)
+    for axis in outer:
+        x = along(x, None, axis, norm)
+    if is_real and is_adjoint:
+        x[paired] *= 2
+    return x
+
+
+def _compute(inputs: list[Any]) -> list[Tensor]:
+    x = np.asarray(inputs[0])
+    rank, is_inverse, is_real, is_adjoint, length, last_size = np.asarray(inputs[1]).tolist()
+    dtype = x.real.dtype if is_real and is_inverse != is_adjoint else np.promote_types(x.dtype, np.complex64)
+    if x.size and last_size:
+        with np.errstate(all="ignore"):
+            result = _transformed(x, rank, is_inverse, is_real, is_adjoint, length).astype(dtype, copy=False)
+    else:
+        result = np.zeros((*x.shape[:-1], last_size), dtype)
+    with Untraced():
+        return [constant(result)]
+
+
+@functools.cache
+def _callback() -> Callback:
+    return Callback(_compute)
+
+
+def _complex_transform(x: TensorLike, rank: int, is_inverse: bool, name: str | None) -> Tensor:
+    x = convert(x, None, None if hasattr(x, "dtype") and x.dtype == np.complex128 else complex64)
+    return ops.Fourier(x, 0, _callback(), rank, is_inverse, False, False, name)
+
+
+def _real_transform(x: TensorLike, fft_length: TensorLike, rank: int, is_inverse: bool, name: str | None) -> Tensor:
+    x = convert(x, None, None if hasattr(x, "dtype") else complex64 if is_inverse else float32)
+    if fft_length is None:
+        length = larger(2 * size_along(x, -1) - 2, 0) if is_inverse else size_along(x, -1)
+        return ops.Fourier(x, length, _callback(), rank, is_inverse, True, False, name)
+    if not isinstance(fft_length, (list, tuple)):
+        fft_length = ops.Unpack(ops.EnsureShape(fft_length, [rank], None), rank, 0, None)
+    sizes = [as_size(each) for each in fft_length]
+    if len(sizes) != rank or any(type(size) is int and size < 0 for size in sizes):
+        raise errors.InvalidShapeError(None, None, f"fft_length must hold {rank} sizes, but is {sizes}")
+    length = sizes[-1]
+    if is_inverse:
+        sizes[-1] = length // 2 + 1 - larger(1 - length, 0)
+    for axis, size in enumerate(sizes, -rank):
+        x = resized(x, axis, size)
+    return ops.Fourier(x, length, _callback(), rank, is_inverse, True, False, name)
+
+
+def fft(input: TensorLike, name: str | None = None) -> Tensor:
+    """Transforms the last axis of a complex tensor."""
+    return _complex_transform(input, 1, False, name)
+
+
+def ifft(input: TensorLike, name: str | None = None) -> Tensor:
+    """Undoes `fft`."""
+    return _complex_transform(input, 1, True, name)
+
+
+def rfft(input_tensor: TensorLike, fft_length: TensorLike = None, name: str | None = None) -> Tensor:
+    """Transforms the last axis of a real tensor, cut or padded to `fft_length`, without the negative frequencies."""
+    return _real_transform(input_tensor, fft_length, 1, False, name)
+
+
+def irfft(input_tensor: TensorLike, fft_length: TensorLike = None, name: str | None = None) -> Tensor:
+    """Undoes `rfft`. Without `fft_length`, the last axis is taken to have had an even size."""
+    return _real_transform(input_tensor, fft_length, 1, True, name)
+
+
+def fft2d(input: TensorLike, name: str | None = None) -> Tensor:
+    """Transforms the last two axes of a complex tensor."""
+    return _complex_transform(input, 2, False, name)
+
+
+def ifft2d(input: TensorLike, name: str | None = None) -> Tensor:
+    """Undoes `fft2d`."""
+    return _complex_transform(input, 2, True, name)
+
+
+def rfft2d(input_tensor: TensorLike, fft_length: TensorLike = None, name: str | None = None) -> Tensor:
+    """Transforms the last two axes of a real tensor, cut or padded to `fft_length`, without the negative frequencies."""
+    return _real_transform(input_tensor, fft_length, 2, False, name)
+
+
+def irfft2d(input_tensor: TensorLike, fft_length: TensorLike = None, name: str | None = None) -> Tensor:
+    """Undoes `rfft2d`. Without `fft_length`, the last axis is taken to have had an even size."""
+    return _real_transform(input_tensor, fft_length, 2, True, name)
+
+
+def fft3d(input: TensorLike, name: str | None = None) -> Tensor:
+    """Transforms the last three axes of a complex tensor."""
+    return _complex_transform(input, 3, False, name)
+
+
+def ifft3d(input: TensorLike, name: str | None = None) -> Tensor:
+    """Undoes `fft3d`."""
+    return _complex_transform(input, 3, True, name)
+
+
+def rfft3d(input_tensor: TensorLike, fft_length: TensorLike = None, name: str | None = None) -> Tensor:
+    """Transforms the last three axes of a real tensor, cut or padded to `fft_length`, without the negative frequencies."""
+    return _real_transform(input_tensor, fft_length, 3, False, name)
+
+
+def irfft3d(input_tensor: TensorLike, fft_length: TensorLike = None, name: str | None = None) -> Tensor:
+    """Undoes `rfft3d`. Without `fft_length`, the last axis is taken to have had an even size."""
+    return _real_transform(input_tensor, fft_length, 3, True, name)
+
+
+def _rolled_by_half(x: TensorLike, axes: Any, rounding: int, name: str | None) -> Tensor:
+    x = convert(x)
+    if axes is None and x.ndim is None:
+        raise ValueError("shifting all axes needs a known rank")
+    for axis in map(int, range(x.ndim) if axes is None else np.ravel(axes)):
+        head, tail = ops.SplitV(x, [(size_along(x, axis) + rounding) // 2, -1], axis, 2, None)
+        x = ops.ConcatV2([tail, head], axis, name)
+    return x
+
+
+def fftshift(x: TensorLike, axes: Any = None, name: str | None = None) -> Tensor:
+    """Moves the zero frequency to the middle of `axes`, which by default are all."""
+    return _rolled_by_half(x, axes, 1, name)
+
+
+def ifftshift(x: TensorLike, axes: Any = None, name: str | None = None) -> Tensor:
+    """Undoes `fftshift`."""
+    return _rolled_by_half(x, axes, 0, name)
