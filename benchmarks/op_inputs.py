@@ -37,6 +37,10 @@ def _makers(size: str, rng: np.random.Generator) -> dict[str, Callable[[], np.nd
         weights = rng.random(matrix, np.float32)
         return weights / weights.sum(1, keepdims=True)
 
+    def definite(*shape: int, dtype: type) -> np.ndarray:
+        square = floats(*shape, dtype=dtype)()
+        return square + square.swapaxes(-1, -2) + 2 * shape[-1] * np.eye(shape[-1], dtype=dtype)
+
     return {
         "x": floats(*matrix),
         "y": floats(*matrix),
@@ -78,6 +82,8 @@ def _makers(size: str, rng: np.random.Generator) -> dict[str, Callable[[], np.nd
         "b": floats(product, product),
         "a64": floats(product, product, dtype=np.float64),
         "stacked": floats(max(count // 64, 2), 8, 8),
+        "definite": lambda: definite(product, product, dtype=np.float64),
+        "definite_stack": lambda: definite(max(count // 64, 2), 8, 8, dtype=np.float32),
         "mixing": floats(3, 3),
     }
 

@@ -20,7 +20,7 @@ static int64_t hermitian_work_count(const MatrixJob *job) {
 
 static bool has_nan(DType dtype, const void *data, int64_t count) {
     for (int64_t i = 0; i < count; i++) {
-        const double complex element = element_at(dtype, data, i);
+        const double complex element = get_element(dtype, data, i);
         if (isnan(creal(element)) || isnan(cimag(element))) return true;
     }
     return false;
@@ -71,18 +71,18 @@ static void store_eigenpairs(const MatrixJob *job, int64_t index, const char *va
     const DType dtype = job->dtype, out = dtype_real_part(dtype) == DT_FLOAT32 ? DT_COMPLEX64 : DT_COMPLEX128;
     const int64_t n = job->n;
     for (int64_t j = 0; j < n; j++) {
-        const double complex value = element_at(dtype, values, j);
-        const double imaginary = dtype == out ? 0 : creal(element_at(dtype, values, n + j)), magnitude = cabs(value);
+        const double complex value = get_element(dtype, values, j);
+        const double imaginary = dtype == out ? 0 : creal(get_element(dtype, values, n + j)), magnitude = cabs(value);
         int64_t place = dtype == out ? 0 : j;
         for (int64_t other = 0; dtype == out && other < n; other++) {
-            const double rival = cabs(element_at(dtype, values, other));
+            const double rival = cabs(get_element(dtype, values, other));
             place += other < j ? rival <= magnitude : rival < magnitude;
         }
         set_element(out, job->values, index * n + place, value + imaginary * I);
         for (int64_t i = 0; job->vectors && i < n; i++) {
             const int64_t at = (j - (imaginary < 0)) * n + i;
-            double complex element = element_at(dtype, vectors, at);
-            if (imaginary != 0) element += copysign(1, imaginary) * creal(element_at(dtype, vectors, at + n)) * I;
+            double complex element = get_element(dtype, vectors, at);
+            if (imaginary != 0) element += copysign(1, imaginary) * creal(get_element(dtype, vectors, at + n)) * I;
             set_element(out, job->vectors, (index * n + i) * n + place, element);
         }
     }

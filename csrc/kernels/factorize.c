@@ -99,7 +99,7 @@ void fill_with_identities(DType dtype, void *out, int64_t count, int64_t side) {
         cast_elements(dtype, (char *)out + (size_t)(row * side + row % side) * size, DT_BOOL, &one, 1);
 }
 
-double complex element_at(DType dtype, const void *data, int64_t index) {
+double complex get_element(DType dtype, const void *data, int64_t index) {
     if (dtype == DT_FLOAT32) return ((const float *)data)[index];
     if (dtype == DT_FLOAT64) return ((const double *)data)[index];
     return dtype == DT_COMPLEX64 ? ((const float complex *)data)[index] : ((const double complex *)data)[index];

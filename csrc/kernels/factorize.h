@@ -45,7 +45,7 @@ void fill_with_nan(DType dtype, void *out, int64_t count);
 void fill_with_identities(DType dtype, void *out, int64_t count, int64_t side);
 
 // Single elements of any of BLAS_TYPES, for the steps that cost little beside a factorisation.
-double complex element_at(DType dtype, const void *data, int64_t index);
+double complex get_element(DType dtype, const void *data, int64_t index);
 void set_element(DType dtype, void *data, int64_t index, double complex value);
 
 static inline char *address_of(DType dtype, const void *data, int64_t index) {

@@ -43,10 +43,10 @@ static void apply_later_swaps(void *context, const Blas *blas, int first, int wi
 static void nudge_zeros(DType dtype, char *pivots, int64_t count, int64_t stride) {
     const bool is_single = dtype_real_part(dtype) == DT_FLOAT32;
     double largest = 0;
-    for (int64_t i = 0; i < count; i++) largest = fmax(largest, cabs(element_at(dtype, pivots, i * stride)));
+    for (int64_t i = 0; i < count; i++) largest = fmax(largest, cabs(get_element(dtype, pivots, i * stride)));
     const double nudge = largest == 0 ? SMALLEST_NUDGE : largest * (is_single ? FLT_EPSILON : DBL_EPSILON);
     for (int64_t i = 0; i < count; i++) {
-        if (element_at(dtype, pivots, i * stride) == 0) set_element(dtype, pivots, i * stride, nudge);
+        if (get_element(dtype, pivots, i * stride) == 0) set_element(dtype, pivots, i * stride, nudge);
     }
 }
 
@@ -56,7 +56,7 @@ static void store_determinant(const MatrixJob *job, int64_t index, const char *f
     double fraction = 1;
     int exponent = 0;
     for (int64_t i = 0; i < job->n; i++) {
-        const double complex pivot = element_at(job->dtype, factors, i * (job->n + 1));
+        const double complex pivot = get_element(job->dtype, factors, i * (job->n + 1));
         const double magnitude = cimag(pivot) == 0 ? fabs(creal(pivot)) : cabs(pivot);
         int shift = 0;
         fraction = frexp(fraction * magnitude, &shift);

@@ -208,7 +208,9 @@ def _plan(equation: str, terms: list[str], output_term: str, shapes: Sequence[Se
         product, *factors = reversed([operands.pop(position) for position in sorted(positions, reverse=True)])
         while factors:
             factor = factors.pop(0)
-            product = _multiply(product, factor, set(output).union(*(each.labels for each in operands + factors)), output)
+            product = _multiply(
+                product, factor, set(output).union(*(each.labels for each in operands + factors)), output
+            )
         operands.append(product)
     product.keep_only(set(output))
     product.arrange(output)
@@ -229,7 +231,9 @@ def _with_unknown_sizes(equation: str, tensors: list[Tensor]) -> Tensor:
         tensors, batch = _merge_ellipses(terms, tensors)
     for i, term in enumerate(terms):
         if tensors[i].ndim is None:
-            tensors[i] = ops.EnsureShape(tensors[i], [None] * len(term.replace(".", "") if batch is None else term), None)
+            tensors[i] = ops.EnsureShape(
+                tensors[i], [None] * len(term.replace(".", "") if batch is None else term), None
+            )
     shapes = [[size_along(x, axis) for axis in range(x.ndim)] for x in tensors]
     result = _run(_plan(equation, terms, output, shapes), list(tensors))
     if batch is None:
@@ -254,6 +258,8 @@ def _merge_ellipses(terms: list[str], tensors: list[Tensor]) -> tuple[list[Tenso
     merged = list(tensors)
     for i, (before, own, after) in parts.items():
         ones = ops.Fill(ops.Shape(batch, int32, None) - ops.Shape(own, int32, None), 1, None)
-        x = ops.BroadcastTo(ops.Reshape(tensors[i], _joined(before, ones, own, after), None), _joined(before, batch, after), None)
+        x = ops.BroadcastTo(
+            ops.Reshape(tensors[i], _joined(before, ones, own, after), None), _joined(before, batch, after), None
+        )
         merged[i] = ops.Reshape(x, _joined(before, ops.Prod(batch, 0, True, None), after), None)
     return merged, batch

@@ -75,7 +75,15 @@ def solve(matrix: TensorLike, rhs: TensorLike, adjoint: bool = False, name: str 
     return ops.MatrixSolve(matrix, rhs, adjoint, name)
 
 
-def matvec(a: TensorLike, b: TensorLike, transpose_a: bool = False, adjoint_a: bool = False, a_is_sparse: bool = False, b_is_sparse: bool = False, name: str | None = None) -> Tensor:
+def matvec(
+    a: TensorLike,
+    b: TensorLike,
+    transpose_a: bool = False,
+    adjoint_a: bool = False,
+    a_is_sparse: bool = False,
+    b_is_sparse: bool = False,
+    name: str | None = None,
+) -> Tensor:
     """Multiplies matrices by vectors. Batches broadcast."""
     a = convert(a)
     column = ops.ExpandDims(convert(b, None, a.dtype), -1, None)
@@ -88,7 +96,9 @@ def adjoint(matrix: TensorLike, name: str | None = None) -> Tensor:
     return ops.Conj(transposed, name) if transposed.dtype.is_complex else transposed
 
 
-def triangular_solve(matrix: TensorLike, rhs: TensorLike, lower: bool = True, adjoint: bool = False, name: str | None = None) -> Tensor:
+def triangular_solve(
+    matrix: TensorLike, rhs: TensorLike, lower: bool = True, adjoint: bool = False, name: str | None = None
+) -> Tensor:
     """Like `solve`, but reads only the lower or the upper triangle. Batches broadcast."""
     return ops.MatrixTriangularSolve(matrix, rhs, lower, adjoint, name)
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from tfcompat import errors
 from tfcompat._api.control_flow import cond, while_loop
-from tfcompat._api.elementwise import conj
 from tfcompat._api.diagonals import band_part, diag_part, set_diag
+from tfcompat._api.elementwise import conj
 from tfcompat._api.linalg import cholesky, cholesky_solve, matmul, solve, triangular_solve
 from tfcompat._api.reductions import norm
 from tfcompat._core import Tensor, convert, ops
@@ -66,7 +66,9 @@ def matrix_rank(a: TensorLike, tol: TensorLike = None, validate_args: bool = Fal
     return ops.Sum(ops.Cast(values > tol, int32, False, None), -1, False, name)
 
 
-def lstsq(matrix: TensorLike, rhs: TensorLike, l2_regularizer: TensorLike = 0.0, fast: bool = True, name: str | None = None) -> Tensor:
+def lstsq(
+    matrix: TensorLike, rhs: TensorLike, l2_regularizer: TensorLike = 0.0, fast: bool = True, name: str | None = None
+) -> Tensor:
     """Returns the shortest `x` that minimises `norm(matrix @ x - rhs) ** 2 + l2_regularizer * norm(x) ** 2`.
 
     `fast` solves the normal equations, which squares the condition number and needs full rank or a regulariser.
@@ -102,7 +104,9 @@ def _permutation_matrix(perm: TensorLike, like: Tensor) -> Tensor:
     return _cast(ops.Equal(perm[..., None], ops.Range(0, size_along(like, -1), 1, None), None, None), like)
 
 
-def lu_reconstruct(lower_upper: TensorLike, perm: TensorLike, validate_args: bool = False, name: str | None = None) -> Tensor:
+def lu_reconstruct(
+    lower_upper: TensorLike, perm: TensorLike, validate_args: bool = False, name: str | None = None
+) -> Tensor:
     """Returns the matrix that `lu` gave these results for."""
     lower_upper = convert(lower_upper)
     product = matmul(_unit_lower(lower_upper), band_part(lower_upper, 0, -1))
@@ -113,7 +117,9 @@ def _substitute(lower_upper: Tensor, permuted_rhs: Tensor, name: str | None) -> 
     return triangular_solve(lower_upper, triangular_solve(_unit_lower(lower_upper), permuted_rhs), False, name=name)
 
 
-def lu_solve(lower_upper: TensorLike, perm: TensorLike, rhs: TensorLike, validate_args: bool = False, name: str | None = None) -> Tensor:
+def lu_solve(
+    lower_upper: TensorLike, perm: TensorLike, rhs: TensorLike, validate_args: bool = False, name: str | None = None
+) -> Tensor:
     """Like `solve`, given the results of `lu` for the matrix. Batches broadcast."""
     lower_upper, perm = convert(lower_upper), convert(perm)
     rhs = convert(rhs, None, lower_upper.dtype)
@@ -123,7 +129,9 @@ def lu_solve(lower_upper: TensorLike, perm: TensorLike, rhs: TensorLike, validat
     return _substitute(lower_upper, matmul(_permutation_matrix(perm, lower_upper), rhs), name)
 
 
-def lu_matrix_inverse(lower_upper: TensorLike, perm: TensorLike, validate_args: bool = False, name: str | None = None) -> Tensor:
+def lu_matrix_inverse(
+    lower_upper: TensorLike, perm: TensorLike, validate_args: bool = False, name: str | None = None
+) -> Tensor:
     """Like `inv`, given the results of `lu` for the matrix."""
     lower_upper = convert(lower_upper)
     return _substitute(lower_upper, _permutation_matrix(perm, lower_upper), name)
@@ -160,7 +168,9 @@ def expm(input: TensorLike, name: str | None = None) -> Tensor:
     return while_loop(lambda done, _: done < most, square, (_cast(0, most), start))[1]
 
 
-def normalize(tensor: TensorLike, ord: Any = "euclidean", axis: Any = None, name: str | None = None) -> tuple[Tensor, Tensor]:
+def normalize(
+    tensor: TensorLike, ord: Any = "euclidean", axis: Any = None, name: str | None = None
+) -> tuple[Tensor, Tensor]:
     """Returns the tensor divided by its `norm`, and that norm with the reduced axes kept."""
     tensor = convert(tensor)
     norms = norm(tensor, ord, axis, True, name)
@@ -195,7 +205,9 @@ def _three_diagonals(diagonals: Any, diagonals_format: str, like: TensorLike) ->
     return ops.Pack([above, main, below], -2, None)
 
 
-def tridiagonal_matmul(diagonals: Any, rhs: TensorLike, diagonals_format: str = "compact", name: str | None = None) -> Tensor:
+def tridiagonal_matmul(
+    diagonals: Any, rhs: TensorLike, diagonals_format: str = "compact", name: str | None = None
+) -> Tensor:
     """Multiplies a tridiagonal matrix by `rhs`.
 
     `diagonals` is the "matrix" itself, or its diagonals from the highest down: a "sequence", or stacked as "compact".
@@ -211,7 +223,16 @@ def tridiagonal_matmul(diagonals: Any, rhs: TensorLike, diagonals_format: str = 
     return ops.AddN([above, compact[..., 1, :, None] * rhs, below], name)
 
 
-def tridiagonal_solve(diagonals: Any, rhs: TensorLike, diagonals_format: str = "compact", transpose_rhs: bool = False, conjugate_rhs: bool = False, name: str | None = None, partial_pivoting: bool = True, perturb_singular: bool = False) -> Tensor:
+def tridiagonal_solve(
+    diagonals: Any,
+    rhs: TensorLike,
+    diagonals_format: str = "compact",
+    transpose_rhs: bool = False,
+    conjugate_rhs: bool = False,
+    name: str | None = None,
+    partial_pivoting: bool = True,
+    perturb_singular: bool = False,
+) -> Tensor:
     """Solves tridiagonal systems, given as for `tridiagonal_matmul`, for a vector or a matrix each.
 
     It always pivots. A singular system gives NaN, or with `perturb_singular` the solution of one next to it.

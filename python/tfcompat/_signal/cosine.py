@@ -47,11 +47,25 @@ def _transform(x: TensorLike, kind: int, n: TensorLike, axis: int, norm: str | N
     return real(spectrum * cast(shifts, spectrum.dtype))
 
 
-def dct(input: TensorLike, type: int = 2, n: TensorLike = None, axis: int = -1, norm: str | None = None, name: str | None = None) -> Tensor:
+def dct(
+    input: TensorLike,
+    type: int = 2,
+    n: TensorLike = None,
+    axis: int = -1,
+    norm: str | None = None,
+    name: str | None = None,
+) -> Tensor:
     """Returns the cosine transform of type 1 to 4 of the last axis, cut or padded to `n`. `norm` may be "ortho"."""
     return _transform(input, type, n, axis, norm)
 
 
-def idct(input: TensorLike, type: int = 2, n: TensorLike = None, axis: int = -1, norm: str | None = None, name: str | None = None) -> Tensor:
+def idct(
+    input: TensorLike,
+    type: int = 2,
+    n: TensorLike = None,
+    axis: int = -1,
+    norm: str | None = None,
+    name: str | None = None,
+) -> Tensor:
     """Undoes `dct`: exactly with `norm="ortho"`, and otherwise up to a factor of about twice the length."""
     return _transform(input, _INVERSE_TYPES.get(type, type), n, axis, norm)

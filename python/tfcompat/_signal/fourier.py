@@ -54,7 +54,7 @@ def _callback() -> Callback:
 
 
 def _complex_transform(x: TensorLike, rank: int, is_inverse: bool, name: str | None) -> Tensor:
-    x = convert(x, None, None if hasattr(x, "dtype") and x.dtype == np.complex128 else complex64)
+    x = convert(x, None, None if isinstance(x, np.ndarray) and x.dtype.kind == "c" else complex64)
     return ops.Fourier(x, 0, _callback(), rank, is_inverse, False, False, name)
 
 

@@ -22,7 +22,15 @@ def _as_step(frame_step: TensorLike) -> Size:
     return step
 
 
-def frame(signal: TensorLike, frame_length: TensorLike, frame_step: TensorLike, pad_end: bool = False, pad_value: TensorLike = 0, axis: int = -1, name: str | None = None) -> Tensor:
+def frame(
+    signal: TensorLike,
+    frame_length: TensorLike,
+    frame_step: TensorLike,
+    pad_end: bool = False,
+    pad_value: TensorLike = 0,
+    axis: int = -1,
+    name: str | None = None,
+) -> Tensor:
     """Replaces an axis by two: frames that start `frame_step` apart, and the `frame_length` samples of each.
 
     With `pad_end`, frames that run past the end are filled with `pad_value`. Otherwise they are dropped.
@@ -66,7 +74,15 @@ def _transform_length(fft_length: TensorLike, frame_length: Size) -> Size:
     return powers[ops.Sum(ops.Cast(powers < frame_length, int32, False, None), None, False, None)]
 
 
-def stft(signals: TensorLike, frame_length: TensorLike, frame_step: TensorLike, fft_length: TensorLike = None, window_fn: _WindowFunction = hann_window, pad_end: bool = False, name: str | None = None) -> Tensor:
+def stft(
+    signals: TensorLike,
+    frame_length: TensorLike,
+    frame_step: TensorLike,
+    fft_length: TensorLike = None,
+    window_fn: _WindowFunction = hann_window,
+    pad_end: bool = False,
+    name: str | None = None,
+) -> Tensor:
     """Returns the `rfft` of each windowed frame. By default `fft_length` is the first power of two that holds one."""
     length = as_size(frame_length)
     frames = frame(signals, length, frame_step, pad_end)
@@ -75,7 +91,14 @@ def stft(signals: TensorLike, frame_length: TensorLike, frame_step: TensorLike, 
     return rfft(frames, [_transform_length(fft_length, length)], name)
 
 
-def inverse_stft(stfts: TensorLike, frame_length: TensorLike, frame_step: TensorLike, fft_length: TensorLike = None, window_fn: _WindowFunction = hann_window, name: str | None = None) -> Tensor:
+def inverse_stft(
+    stfts: TensorLike,
+    frame_length: TensorLike,
+    frame_step: TensorLike,
+    fft_length: TensorLike = None,
+    window_fn: _WindowFunction = hann_window,
+    name: str | None = None,
+) -> Tensor:
     """Adds up the windowed `irfft` of each frame. With a window from `inverse_stft_window_fn` it undoes `stft`."""
     length = as_size(frame_length)
     frames = resized(irfft(stfts, [_transform_length(fft_length, length)]), -1, length)
@@ -84,7 +107,9 @@ def inverse_stft(stfts: TensorLike, frame_length: TensorLike, frame_step: Tensor
     return overlap_and_add(frames, frame_step, name)
 
 
-def inverse_stft_window_fn(frame_step: TensorLike, forward_window_fn: Callable[..., Tensor] = hann_window, name: str | None = None) -> Callable[[TensorLike, DTypeLike], Tensor]:
+def inverse_stft_window_fn(
+    frame_step: TensorLike, forward_window_fn: Callable[..., Tensor] = hann_window, name: str | None = None
+) -> Callable[[TensorLike, DTypeLike], Tensor]:
     """Returns the window function with which `inverse_stft` undoes an `stft` that used `forward_window_fn`."""
 
     def inverse_window(frame_length: TensorLike, dtype: DTypeLike) -> Tensor:

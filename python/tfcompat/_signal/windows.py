@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from tfcompat._api.elementwise import cast, cos, exp, maximum, sqrt
+from tfcompat._api.formulas import bessel_i0e
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import as_dtype, float32, float64, int32
 from tfcompat._sizes import Size, as_size, larger
@@ -29,26 +30,25 @@ def _raised_cosine(window_length: TensorLike, periodic: TensorLike, mean: float)
     return mean - (1 - mean) * cos(2 * math.pi * _positions(length, length - 1 + extra * (1 - length % 2)))
 
 
-def hann_window(window_length: TensorLike, periodic: TensorLike = True, dtype: DTypeLike = float32, name: str | None = None) -> Tensor:
+def hann_window(
+    window_length: TensorLike, periodic: TensorLike = True, dtype: DTypeLike = float32, name: str | None = None
+) -> Tensor:
     """Returns a Hann window. If it is `periodic` and its length is even, it is a longer one without the last sample."""
     return _rounded(_raised_cosine(window_length, periodic, 0.5), dtype, name)
 
 
-def hamming_window(window_length: TensorLike, periodic: TensorLike = True, dtype: DTypeLike = float32, name: str | None = None) -> Tensor:
+def hamming_window(
+    window_length: TensorLike, periodic: TensorLike = True, dtype: DTypeLike = float32, name: str | None = None
+) -> Tensor:
     """Returns a Hamming window. `periodic` is as for `hann_window`."""
     return _rounded(_raised_cosine(window_length, periodic, 0.54), dtype, name)
 
 
-def _scaled_bessel(x: Tensor) -> Tensor:
-    """A fixed multiple of `exp(-x) * i0(x)`, by the midpoint rule, which is exact to rounding for x below 800."""
-    nodes = 128
-    angles = (cast(ops.Range(0, nodes, 1, None), float64) + 0.5) * (math.pi / nodes)
-    return ops.Sum(exp(x[..., None] * (cos(angles) - 1)), -1, False, None)
-
-
-def kaiser_window(window_length: TensorLike, beta: TensorLike = 12.0, dtype: DTypeLike = float32, name: str | None = None) -> Tensor:
+def kaiser_window(
+    window_length: TensorLike, beta: TensorLike = 12.0, dtype: DTypeLike = float32, name: str | None = None
+) -> Tensor:
     """Returns a symmetric Kaiser window, which narrows as `beta` grows."""
     length, peak = as_size(window_length), abs(cast(convert(beta, None, float64), float64))
     positions = _positions(length, length - 1)
     heights = peak * sqrt(maximum(4 * positions * (1 - positions), 0))
-    return _rounded(exp(heights - peak) * _scaled_bessel(heights) / _scaled_bessel(peak), dtype, name)
+    return _rounded(exp(heights - peak) * bessel_i0e(heights) / bessel_i0e(peak), dtype, name)
