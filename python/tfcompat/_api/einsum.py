@@ -235,11 +235,24 @@ def _with_unknown_sizes(equation: str, tensors: list[Tensor]) -> Tensor:
                 tensors[i], [None] * len(term.replace(".", "") if batch is None else term), None
             )
     shapes = [[size_along(x, axis) for axis in range(x.ndim)] for x in tensors]
-    result = _run(_plan(equation, terms, output, shapes), list(tensors))
+    steps = _plan(equation, terms, output, shapes)
+    _check_when_run(equation, terms, shapes)
+    result = _run(steps, list(tensors))
     if batch is None:
         return result
     shape, axis = ops.Shape(result, int32, None), output.index(".")
     return ops.Reshape(result, _joined(shape[:axis], batch, shape[axis + 1 :]), None)
+
+
+def _check_when_run(equation: str, terms: list[str], shapes: list[list[Size]]) -> None:
+    """Keeps a letter's sizes from broadcasting, which the ops of a plan would let them."""
+    first: dict[_Label, Size] = {}
+    for term, shape in zip(terms, shapes, strict=True):
+        for label, size in zip(_labels(term, len(shape) - len(term.replace(".", ""))), shape, strict=True):
+            expected = first.setdefault(label, size)
+            if type(label) is str and expected is not size and not type(expected) is type(size) is int:
+                data = (f"einsum: the sizes of axis {label} in {equation!r} differ:", expected, size)
+                ops.Assert(expected == size, [convert(each) for each in data], None, None)
 
 
 def _joined(*sizes: Any) -> Tensor:
@@ -247,7 +260,7 @@ def _joined(*sizes: Any) -> Tensor:
 
 
 def _merge_ellipses(terms: list[str], tensors: list[Tensor]) -> tuple[list[Tensor], Tensor]:
-    """Broadcasts the axes of each ellipsis, whose number is not known, and makes one of them. Also returns their sizes."""
+    """Broadcasts the axes of each ellipsis, however many, and makes one of them. Also returns their sizes."""
     parts = {}
     for i, term in enumerate(terms):
         if (begin := term.find(".")) >= 0:

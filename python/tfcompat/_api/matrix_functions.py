@@ -198,10 +198,9 @@ def _three_diagonals(diagonals: Any, diagonals_format: str, like: TensorLike) ->
         raise ValueError("the 'sequence' format takes a list or tuple of 3 diagonals")
     above, main, below = (convert(each, None, hint) for each in diagonals)
     side, zero = size_along(main, -1), ops.ZerosLike(main[..., :1], None)
-    if type(side) is int and above.shape[-1:].num_elements() == side - 1:
-        above = ops.ConcatV2([above, zero], -1, None)
-    if type(side) is int and below.shape[-1:].num_elements() == side - 1:
-        below = ops.ConcatV2([zero, below], -1, None)
+    # The outer diagonals may come without their unused elements.
+    above = ops.ConcatV2([above, zero[..., : side - size_along(above, -1)]], -1, None)
+    below = ops.ConcatV2([zero[..., : side - size_along(below, -1)], below], -1, None)
     return ops.Pack([above, main, below], -2, None)
 
 
@@ -247,4 +246,8 @@ def tridiagonal_solve(
         return ops.TridiagonalSystem(compact, rhs[..., None], perturb_singular, False, name)[..., 0]
     if transpose_rhs:
         rhs = ops.MatrixTranspose(rhs, None)
+    elif compact.ndim is None or rhs.ndim is None:
+        shape, missing_axes = ops.Shape(rhs, int32, None), ops.Rank(compact, None) - ops.Rank(rhs, None)
+        columns = ops.Reshape(rhs, ops.ConcatV2([shape, convert([1])[:missing_axes]], 0, None), None)
+        return ops.Reshape(ops.TridiagonalSystem(compact, columns, perturb_singular, False, name), shape, None)
     return ops.TridiagonalSystem(compact, rhs, perturb_singular, False, name)

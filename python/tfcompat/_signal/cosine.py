@@ -32,6 +32,8 @@ def _transform(x: TensorLike, kind: int, n: TensorLike, axis: int, norm: str | N
         raise ValueError(f"a DCT of type {kind} cannot have length {length}")
     x = resized(x, -1, length)
     if kind == 1:
+        if type(length) is not int:
+            ops.Assert(length > 1, [convert("a DCT of type 1 cannot have length"), length], None, None)
         return real(rfft(ops.ConcatV2([x, x[..., -2:0:-1]], -1, None)))
     doubled = 2 * cast(length, float64)
     if kind == 3:

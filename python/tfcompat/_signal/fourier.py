@@ -16,7 +16,8 @@ from tfcompat._typing import TensorLike
 
 def _transformed(x: Any, rank: int, is_inverse: bool, is_real: bool, is_adjoint: bool, length: int) -> Any:
     """The adjoint of a transform is the opposite one with the scaling left where it was."""
-    goes_back, norm = is_inverse != is_adjoint, "forward" if is_adjoint else None
+    goes_back = is_inverse != is_adjoint
+    norm: Any = "forward" if is_adjoint else None
     outer, along = range(-rank, -1), np.fft.ifft if goes_back else np.fft.fft
     # These frequencies stand for their negatives too.
     paired = np.s_[..., 1 : (length + 1) // 2]
@@ -87,7 +88,7 @@ def ifft(input: TensorLike, name: str | None = None) -> Tensor:
 
 
 def rfft(input_tensor: TensorLike, fft_length: TensorLike = None, name: str | None = None) -> Tensor:
-    """Transforms the last axis of a real tensor, cut or padded to `fft_length`, without the negative frequencies."""
+    """Transforms the last axis of real input, cut or padded to `fft_length`, without negative frequencies."""
     return _real_transform(input_tensor, fft_length, 1, False, name)
 
 
@@ -107,7 +108,7 @@ def ifft2d(input: TensorLike, name: str | None = None) -> Tensor:
 
 
 def rfft2d(input_tensor: TensorLike, fft_length: TensorLike = None, name: str | None = None) -> Tensor:
-    """Transforms the last two axes of a real tensor, cut or padded to `fft_length`, without the negative frequencies."""
+    """Transforms the last two axes of real input, cut or padded to `fft_length`, without negative frequencies."""
     return _real_transform(input_tensor, fft_length, 2, False, name)
 
 
@@ -127,7 +128,7 @@ def ifft3d(input: TensorLike, name: str | None = None) -> Tensor:
 
 
 def rfft3d(input_tensor: TensorLike, fft_length: TensorLike = None, name: str | None = None) -> Tensor:
-    """Transforms the last three axes of a real tensor, cut or padded to `fft_length`, without the negative frequencies."""
+    """Transforms the last three axes of real input, cut or padded to `fft_length`, without negative frequencies."""
     return _real_transform(input_tensor, fft_length, 3, False, name)
 
 
