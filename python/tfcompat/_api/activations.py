@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tfcompat._core import Tensor, convert, ops
+from tfcompat._ragged.tensor import operand
 from tfcompat._typing import TensorLike
 
 
@@ -16,7 +17,7 @@ def leaky_relu(features: TensorLike, alpha: TensorLike = 0.2, name: str | None =
     try:
         return ops.ParametricRelu(features, alpha, name)
     except TypeError:
-        features = convert(features)
+        features = operand(features)
         if not features.dtype.is_integer:
             raise
     return ops.ParametricRelu(ops.Cast(features, "float32", False, None), alpha, name)
@@ -57,7 +58,7 @@ def silu(features: TensorLike, beta: TensorLike = 1.0) -> Tensor:
     """Returns `features * sigmoid(beta * features)`."""
     if type(beta) is float and beta == 1.0:
         return ops.Silu(features, None)
-    features = convert(features)
+    features = operand(features)
     if not isinstance(beta, (int, float)):
         beta = ops.Cast(beta, features.dtype, False, None)
     return features * ops.Sigmoid(features * beta, None)

@@ -18,9 +18,7 @@ def to_arrow(x: RaggedTensor) -> tuple[Any, Any]:
     """The capsules of a list array. Uniform axes become lists of fixed size, and strings large binaries."""
     levels = []
     for level in levels_of(rows.as_ragged(x, int64, rows.rank_of(x) - 1)):
-        ops.RaggedLongestRow(
-            level._values if type(level._values) is Tensor else level._values._splits[1:], level._splits
-        )
+        rows.longest_row(level._values, level._splits)
         levels.append((rows.row_count(level), level._splits if level._length is None else level._length))
     return _core.to_arrow([*levels, (rows.row_count(level._values), level._values)])
 

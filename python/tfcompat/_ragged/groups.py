@@ -25,7 +25,7 @@ FORMS = {
 
 
 def overlay(level: RaggedTensor, ids: Tensor, count: Any) -> tuple[RaggedTensor, Tensor, Tensor]:
-    """Lays the rows that share an id over each other. Returns the new partition, and the ids and count one axis down."""
+    """Overlays the rows that share an id. Returns the new partition, and the ids and their count one axis down."""
     lengths = level.row_lengths()
     splits = ops.RaggedSplitsOfLengths(ops.Maximum(ops.UnsortedSegmentMax(lengths, ids, count), 0))
     starts = ops.GatherV2(splits, ids, 0)

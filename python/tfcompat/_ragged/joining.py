@@ -11,7 +11,7 @@ from tfcompat._ragged import rows
 from tfcompat._ragged.tensor import RaggedTensor, handlers, wrap
 from tfcompat.errors import InvalidDataTypeError, InvalidShapeError, ShapeMismatchError
 
-_ONCE = convert([1, 1], int64)
+_ONCE = (1, 1)
 
 
 def _alike(values: Sequence[Any], least_depth: int = 0) -> list[Any]:

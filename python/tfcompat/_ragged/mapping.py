@@ -23,7 +23,7 @@ def _row_signature(x: Any) -> Any:
 
 
 def _arrays(signature: Any, count: Any, infer_shape: bool) -> list[TensorArray]:
-    """Where the results for one leaf go. Ragged ones take an array for their values, and one for each axis's lengths."""
+    """Where the results for one leaf go. Ragged ones take an array for the values, and one for each axis."""
     if isinstance(signature, TensorSpec):
         return [TensorArray(signature.dtype, count, infer_shape=infer_shape, element_shape=signature.shape)]
     if not isinstance(signature, RaggedTensorSpec):

@@ -16,12 +16,7 @@ from tfcompat.errors import InvalidShapeError, ShapeMismatchError
 
 
 def _width(level: RaggedTensor) -> Any:
-    if level._length is not None:
-        return level._length
-    values = level._values
-    return ops.Cast(
-        ops.RaggedLongestRow(values if type(values) is Tensor else values._splits[1:], level._splits), int64
-    )
+    return ops.Cast(rows.longest_row(level._values, level._splits), int64) if level._length is None else level._length
 
 
 def bounding_shape(x: RaggedTensor, axis: Any, dtype: DTypeLike) -> Tensor:

@@ -36,7 +36,7 @@ def _partition(values: Any, partition: Any) -> Tensor:
 
 def _checked(values: Any, splits: Tensor, length: Any = None) -> RaggedTensor:
     values = operand(values)
-    ops.RaggedLongestRow(values if type(values) is Tensor else values._splits[1:], splits)
+    rows.longest_row(values, splits)
     return wrap(values, splits, length)
 
 

@@ -50,18 +50,18 @@ def _squeeze(x: RaggedTensor, axis: Any, name: str | None) -> Any:
     return x
 
 
-def _merged(x: Any, outer: int, inner: int, dtype: DType) -> Any:
+def _merged(x: Any, outer: int, inner: int) -> Any:
     if outer == inner:
         return x
     if type(x) is Tensor:
         sizes = [rows.size_along(x, axis) for axis in range(inner + 1)]
         return rows.reshape_leading(x, inner + 1, [*sizes[:outer], math.prod(sizes[outer:])])
     if outer == 0:
-        return _merged(x._values, 0, inner - 1, dtype)
+        return _merged(x._values, 0, inner - 1)
     if outer > 1:
-        return wrap(_merged(x._values, outer - 1, inner - 1, dtype), x._splits, x._length)
-    values = rows.as_ragged(x._values, dtype)
-    return _merged(wrap(values._values, ops.GatherV2(values._splits, x._splits, 0)), 1, inner - 1, dtype)
+        return wrap(_merged(x._values, outer - 1, inner - 1), x._splits, x._length)
+    values = rows.as_ragged(x._values, x._splits.dtype)
+    return _merged(wrap(values._values, ops.GatherV2(values._splits, x._splits, 0)), 1, inner - 1)
 
 
 def merge_dims(x: RaggedTensor, outer: int, inner: int) -> Any:
@@ -69,4 +69,4 @@ def merge_dims(x: RaggedTensor, outer: int, inner: int) -> Any:
     outer, inner = rows.axis_of(x, outer), rows.axis_of(x, inner)
     if outer > inner:
         raise ValueError(f"merge_dims: outer_axis {outer} comes after inner_axis {inner}")
-    return _merged(x, outer, inner, x._splits.dtype)
+    return _merged(x, outer, inner)

@@ -130,6 +130,11 @@ def uniform_splits(count: Any, length: Any, dtype: DType) -> Tensor:
     return numbers(count + 1, dtype) * as_index(length, dtype)
 
 
+def longest_row(values: Any, splits: Tensor) -> Tensor:
+    """The length of the longest row. This also checks the splits against the values."""
+    return ops.RaggedLongestRow(values if type(values) is Tensor else values._splits[1:], splits)
+
+
 def row_ids(splits: Tensor) -> Tensor:
     """The row of each value."""
     return ops.RaggedSpread(numbers(size_along(splits, 0) - 1, splits.dtype), splits)

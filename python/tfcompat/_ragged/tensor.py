@@ -160,7 +160,7 @@ class RaggedTensor(CompositeTensor):
 
     @property
     def _dims(self) -> Any:
-        inner, count, length = self._values._dims, self._splits.shape[0], self._length
+        inner, count, length = self._values._dims, (self._splits._dims or (None,))[0], self._length
         return inner and (count and count - 1, length if type(length) is int else None, *inner[1:])
 
     @property
