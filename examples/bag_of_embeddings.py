@@ -32,12 +32,19 @@ def docstrings(module: str) -> Iterator[list[str]]:
 
 def load_split() -> tuple[tf.RaggedTensor, np.ndarray, tf.RaggedTensor, np.ndarray]:
     """Training texts and labels, then test texts and labels. A text is its words' numbers, with 0 for unknown ones."""
-    labels, texts = zip(*((label, words) for label, name in enumerate(MODULES) for words in docstrings(name)), strict=True)
+    labels, texts = zip(
+        *((label, words) for label, name in enumerate(MODULES) for words in docstrings(name)), strict=True
+    )
     held_out = np.arange(len(labels)) % 4 == 0
     counts = collections.Counter(itertools.chain.from_iterable(itertools.compress(texts, ~held_out)))
     numbers = {word: number for number, word in enumerate(sorted(counts), 1)}
     words, labels = tf.ragged.constant([[numbers.get(word, 0) for word in text] for text in texts]), np.array(labels)
-    return tf.ragged.boolean_mask(words, ~held_out), labels[~held_out], tf.ragged.boolean_mask(words, held_out), labels[held_out]
+    return (
+        tf.ragged.boolean_mask(words, ~held_out),
+        labels[~held_out],
+        tf.ragged.boolean_mask(words, held_out),
+        labels[held_out],
+    )
 
 
 class Classifier(tf.Module):

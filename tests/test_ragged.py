@@ -3,7 +3,6 @@
 import builtins
 import copy
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,11 +37,11 @@ AGREEING = lines("""
     R.from_row_splits(v, [0, 1, 1, 4]); R.from_row_lengths(v, k); R.from_row_starts(v, [0, 3])
     R.from_row_limits(v, [1, 4])
     R.from_value_rowids(v, [0, 0, 2, 2]); R.from_value_rowids(v, [0, 0, 2, 2], 5); R.from_row_lengths(r, [1, 2])
-    R.from_uniform_row_length(v, 2); R.from_uniform_row_length(r, one); R.from_uniform_row_length(v[:0], 0, 3)
+    R.from_uniform_row_length(v, 2); R.from_uniform_row_length(n, one); R.from_uniform_row_length(v[:0], 0, 3)
     R.from_nested_row_splits(v, [[0, 2], [0, 1, 4]]); R.from_nested_row_lengths(v, [[0, 2], [1, 3]])
     R.from_nested_value_rowids(v, [[0, 0], [0, 1, 1, 1]], [2, 2]); R.from_sparse(r.to_sparse())
     R.from_tensor(d); R.from_tensor(d, padding=0); R.from_tensor(d, [5, -1, 1]); R.from_tensor(d[None], ragged_rank=2)
-    R.from_tensor(d[None], ([2], [1, 2])); R.from_tensor(d[None], padding=[2.0, 3.0])
+    R.from_tensor(d[None], ([3], [1, 2, 0])); R.from_tensor(d[None], padding=[2.0, 3.0])
     R.from_tensor(d[None], k, ragged_rank=2)
     r.to_tensor(9); s.to_tensor("x"); q.to_tensor(); u.to_tensor(); w.to_tensor([8.0, 9.0])
     q.to_tensor(shape=[4, 1, 5])
@@ -62,7 +61,7 @@ AGREEING = lines("""
     tf.exp(r); tf.cast(q, tf.int32); tf.maximum(r, column); tf.nn.relu(w); tf.nn.leaky_relu(i); tf.nn.silu(r, 2.0)
     tf.clip_by_value(r, 0, 2); tf.zeros_like(q); tf.ones_like(r, tf.int32); tf.add_n([r, r, r]); tf.scalar_mul(2.0, r)
     tf.bitcast(r, tf.int32); tf.identity(q); tf.nn.sigmoid_cross_entropy_with_logits(r, r); tf.math.is_nan(r)
-    tf.where(r > 1); tf.where(q > 2); tf.where(r > 1, r, 0); tf.where(column > 15, r, -r)
+    tf.where(r > 1); tf.where(q > 2); tf.where(r > 1, r, 0.0); tf.where(column > 15, r, -r)
     tf.reduce_sum(q); tf.reduce_sum(q, 0); tf.reduce_sum(q, 1); tf.reduce_sum(q, -1); tf.reduce_sum(q, [0, 1])
     tf.reduce_sum(q, [0, 2]); tf.reduce_sum(q, [1, 2]); tf.reduce_sum(q, 1, True); tf.reduce_sum(q, 2, True)
     tf.reduce_sum(r, None, True); tf.reduce_sum(w, [0, 2], True); tf.reduce_sum(u, 1); tf.reduce_sum(u, 2)
@@ -70,6 +69,7 @@ AGREEING = lines("""
     tf.reduce_mean(i, 1); tf.reduce_mean(q, 0); tf.reduce_mean(q, [0, 2]); tf.reduce_mean(w, 2); tf.reduce_prod(q, 1)
     tf.reduce_max(q, 1); tf.reduce_min(w, [1, 2]); tf.reduce_any(r > 2, 1); tf.reduce_all(r > 0, 1)
     tf.reduce_all(q > 1, 0)
+    tf.math.reduce_variance(i, 1); tf.math.reduce_variance(q, 0); tf.math.reduce_std(r[::2], 1)
     tf.nn.softmax(r); tf.nn.softmax(w); tf.cumsum(r); tf.cumsum(q, 1); tf.cumsum(q, 2, True)
     tf.cumsum(w, 2, reverse=True)
     tf.math.unsorted_segment_sum(r, k, 4); tf.math.unsorted_segment_max(q, k - 1, 2)
@@ -80,9 +80,9 @@ AGREEING = lines("""
     tf.concat([r, d], 0); tf.concat([r, column, r], 1); tf.concat([q, q], 0); tf.concat([q, q[::-1]], 1)
     tf.concat([q, q], -1)
     tf.concat([w, w], 2); tf.concat([n, n], 0); tf.concat([u, u], 1); tf.stack([r, r[1:]]); tf.stack([r, d], 1)
-    tf.stack([r, r], 2); tf.stack([q, q], 1); tf.stack([q, q], 2); tf.ragged.stack([v, v[1:]])
+    tf.stack([r, r], 2); tf.stack([q, q], 1); tf.stack([q, q], 2); wide(tf.ragged.stack([v, v[1:]]))
     tf.ragged.stack([v, v], 1)
-    tf.ragged.stack([d, column]); tf.ragged.stack([d, column], 1)
+    tf.ragged.stack([d, column]); tf.ragged.stack([d, d], 1)
     tf.tile(r, [2, 2]); tf.tile(r, [1, 0]); tf.tile(r, [0, 2]); tf.tile(q, k + 1); tf.tile(w, [2, 1, 2])
     tf.tile(u, [1, 2, 2])
     tf.expand_dims(r, 0); tf.expand_dims(q, 2); tf.expand_dims(r, -1); tf.squeeze(r[None], [0])
@@ -94,7 +94,7 @@ AGREEING = lines("""
     tf.gather(d, i % 2, axis=1)
     tf.gather(d, i % 2, batch_dims=1); tf.gather(r[::2], [[1], [2]], batch_dims=1)
     tf.gather(w, [[1], [0]], axis=2, batch_dims=1)
-    tf.gather_nd(r, [[0, 1], [2, 0]]); tf.gather_nd(q, [[2, 0]]); tf.gather_nd(w, [0, 1, 1])
+    tf.gather_nd(r, [[0, 1], [2, 0]]); tf.gather_nd(q, [[2, 0]]); tf.gather_nd(w, [[0, 1, 1]])
     tf.gather_nd(d, i[..., None])
     tf.ragged.boolean_mask(r, r > 1); tf.ragged.boolean_mask(q, k > 0); tf.ragged.boolean_mask(d, d > 0)
     tf.ragged.boolean_mask(q, q > 2); tf.ragged.boolean_mask(q, q.row_lengths(2) > 1); tf.ragged.boolean_mask(d, k > 0)
@@ -103,13 +103,14 @@ AGREEING = lines("""
     tf.ragged.row_splits_to_segment_ids(r.row_splits); tf.ragged.segment_ids_to_row_splits(k)
     tf.ragged.segment_ids_to_row_splits(k, 5)
     tf.ragged.stack_dynamic_partitions(r, k, 4); tf.ragged.stack_dynamic_partitions(r, i, 3)
-    tf.ragged.stack_dynamic_partitions(v, one, 3)
+    wide(tf.ragged.stack_dynamic_partitions(v, one, 3))
     tf.ragged.map_flat_values(tf.multiply, q, y=q); tf.ragged.map_flat_values(tf.add_n, [r, r])
     tf.nn.embedding_lookup(d, i)
     tf.matmul(w, tf.stack([d[:2], d[1:]])); tf.matmul(w, w, transpose_b=True); tf.matmul(n[:1], d[1:])
-    tf.shape(q)[0]; tf.shape(w)[2]; tf.shape(u)[1]; tf.shape(w).inner_shape; tf.zeros(tf.shape(q)[:2])
-    tf.fill(tf.shape(w), 7)
-    tf.reshape(r, [-1]); tf.reshape(r.values, tf.shape(i)); tf.broadcast_to(column, tf.shape(r))
+    tf.shape(q)[0]; tf.shape(w)[2]; tf.shape(u)[1]; tf.shape(w).inner_shape; wide(tf.zeros(tf.shape(q)[:2]))
+    tf.fill(tf.shape(w, tf.int64), 7)
+    tf.dynamic_partition(r, k, 3); tf.math.reciprocal_no_nan(r); tf.math.log_sigmoid(r)
+    tf.reshape(r, [-1]); tf.reshape(r.values, tf.shape(i, tf.int64)); tf.broadcast_to(column, tf.shape(r, tf.int64))
 """)
 
 PYTHON_VALUES = lines("""
@@ -139,12 +140,12 @@ REFUSED = lines("""
     q.merge_dims(2, 1)
     R.from_sparse(tf.SparseTensor([[0, 1]], [1], [1, 2])); R.from_sparse(d)
     c([[1], 2]); c([1, [2]]); c([["ab"], "c"]); c([[[1], [2, 3]]], ragged_rank=1); c([[1]], ragged_rank=2)
-    c([[1]], inner_shape=(2,))
+    c([[1]], ragged_rank=-1)
     r[3]; r[:, 0]; r[0, 2]; r[:, ::0]; r[1.0]; r[k]; len(r); bool(r); hash(r); tf.convert_to_tensor(r)
     r + r[:, 1:]; r + v; r + r[:2]; r + i; n + n.with_row_splits_dtype(tf.int64); r + d
     tf.reduce_sum(r, 2); tf.reduce_sum(r, [1, 1]); tf.concat([r, q], 0); tf.concat([r, r[:2]], 1)
     tf.concat([q, q[::-1]], 2)
-    tf.gather(r, [3]); tf.gather(r, [-1]); tf.gather(r, [1], axis=1); tf.ragged.boolean_mask(r, r[:, 1:] > 0)
+    tf.gather(r, [3]); tf.gather(r, [-1]); tf.gather(r, [9], axis=1); tf.ragged.boolean_mask(r, r[:, 1:] > 0)
     tf.ragged.stack([])
     tf.tile(r, [1.0, 1]); tf.tile(r, [[1, 1]]); tf.tile(r, [1, -1]); tf.tile(r, [1, 1, 1]); tf.expand_dims(r, 3)
     tf.expand_dims(r, one)
@@ -153,7 +154,7 @@ REFUSED = lines("""
     tf.ragged.range([1], 3, 0); tf.ragged.range([[1]]); tf.ragged.range([1, 2], k)
     tf.ragged.stack_dynamic_partitions(r, k, 2)
     tf.ragged.map_flat_values(tf.add, r, r[::-1]); tf.ragged.map_flat_values(lambda x: x[:1], r); tf.RaggedTensorSpec()
-    tf.RaggedTensorSpec([3, None], ragged_rank=2); tf.math.unsorted_segment_sum(r, k, 2)
+    tf.RaggedTensorSpec([3, None], ragged_rank=2); tf.math.unsorted_segment_sum(r, [0], 2)
 """)
 
 
@@ -162,6 +163,7 @@ def as_function(tf, expression):
     code = compile(expression, "<case>", "eval")
     used = {name: value for name, value in inputs(tf).items() if name in code.co_names}
     names = {"tf": tf, "np": np, "R": tf.RaggedTensor, "c": tf.ragged.constant}
+    names["wide"] = lambda x: x.with_row_splits_dtype(tf.int64)  # Where TensorFlow's splits happen to be int32.
     return lambda *values: eval(code, names | dict(zip(used, values, strict=True))), list(used.values())
 
 
@@ -216,7 +218,8 @@ def weighted_sum(function, values, sources):
     """A scalar that depends on every finite result, with the inputs' flat values replaced."""
     tf = tfcompat
     rebuilt = [
-        x.with_flat_values(new) if isinstance(x, tf.RaggedTensor) else new for x, new in zip(values, sources, strict=True)
+        x.with_flat_values(new) if isinstance(x, tf.RaggedTensor) else new
+        for x, new in zip(values, sources, strict=True)
     ]
     parts = [flat(tf, each) for each in tf.nest.flatten(function(*rebuilt))]
     parts = [tf.cast(tf.reshape(each, [-1]), tf.float64) for each in parts if each.dtype.is_floating]
@@ -241,10 +244,14 @@ def test_gradients_match_differences(expression):
             total = tf.convert_to_tensor(weighted_sum(function, values, sources))
         pairs = [(source, step) for source, step in zip(sources, steps, strict=True) if step is not None]
         gradients = tape.gradient(total, [source for source, _ in pairs], unconnected_gradients="zero")
-        return sum(tf.reduce_sum(gradient * tf.constant(step)) for gradient, (_, step) in zip(gradients, pairs, strict=True))
+        return sum(
+            tf.reduce_sum(gradient * tf.constant(step)) for gradient, (_, step) in zip(gradients, pairs, strict=True)
+        )
 
     def moved(sign):
-        return weighted_sum(function, values, [x if d is None else x + sign * d for x, d in zip(sources, steps, strict=True)])
+        return weighted_sum(
+            function, values, [x if d is None else x + sign * d for x, d in zip(sources, steps, strict=True)]
+        )
 
     want = pytest.approx(float(moved(1) - moved(-1)) / 2, rel=1e-2, abs=1e-4)
     assert float(change(*values)) == want
@@ -258,7 +265,7 @@ def test_python_values(expression):
 
 @pytest.mark.parametrize("expression", REFUSED)
 def test_errors(expression):
-    with pytest.raises(Exception) as caught:  # noqa: PT011
+    with pytest.raises(Exception) as caught:
         evaluate(tensorflow, expression)
     name = caught.type.__name__
     with pytest.raises(getattr(tfcompat.errors, name, None) or getattr(builtins, name)):
@@ -280,7 +287,10 @@ def test_errors(expression):
         ("tf.boolean_mask(q, q.row_lengths(2) > 1)", [[2, 3], [4, 5, 6]]),
         ("tf.boolean_mask(u, [False, True], 1)", [[[2, 3]], [[4]]]),
         ("tf.boolean_mask(w, [False, True], 2)", [[[2], [4]], [[6]]]),
-        ("tf.reduce_logsumexp(c([[1000.0, 1000.0], [], [-np.inf], [np.inf, 0]]), 1)", [1000.69318, -np.inf, -np.inf, np.inf]),
+        (
+            "tf.reduce_logsumexp(c([[1000.0, 1000.0], [], [-np.inf], [np.inf, 0]]), 1)",
+            [1000.69318, -np.inf, -np.inf, np.inf],
+        ),
         ("tf.reduce_logsumexp(q, [0, 2])", [np.log(np.exp([1, 4, 5, 6]).sum()), np.logaddexp(2, 3), 7]),
         ("tf.nn.log_softmax(n)", [[-1.3132617, -0.3132617], [0]]),
         ("tf.reduce_max(c([[-np.inf]]), 1)", [-np.inf]),
@@ -315,6 +325,18 @@ def test_malformed_splits_raise(expression, splits):
     x = tf.nest.pack_sequence_as(model, [model.values, tf.constant(splits, tf.int64)], expand_composites=True)
     with pytest.raises(tf.errors.InvalidArgumentError):
         eval(expression, {"tf": tf, "x": x})
+
+
+@pytest.mark.parametrize(
+    "expression",
+    lines("""
+        tf.gather(r, [1], axis=1); tf.gather_nd(r, [[1, 0]]); tf.math.unsorted_segment_sum(r, k, 2)
+        tf.gather(r, i[:2], batch_dims=1)
+    """),
+)
+def test_an_index_never_reaches_into_another_row(expression):
+    with pytest.raises(tfcompat.errors.InvalidArgumentError):
+        evaluate(tfcompat, expression)
 
 
 def test_traced_checks_run_even_if_only_values_are_used():
@@ -372,8 +394,9 @@ def test_pickle_and_copy(name):
 
 
 def test_ragged_array_ops():
-    from tfcompat.python.ops.ragged import ragged_array_ops
     from tfcompat.python.ragged.ragged_array_ops import ragged_one_hot
+
+    from tfcompat.python.ops.ragged import ragged_array_ops
 
     x = tfcompat.ragged.constant([[1, 2], [], [3]])
     assert ragged_array_ops.tile(x, [2, 2]).to_list() == [[1, 2, 1, 2], [], [3, 3]] * 2

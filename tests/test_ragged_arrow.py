@@ -69,7 +69,10 @@ def test_nulls_are_named(library, rows, place):
     assert from_arrow(library(rows)[:1]).to_list() == [[1]]
 
 
-@pytest.mark.parametrize("value", [[[1]], pa.array([1]), pa.array([[{"a": 1}]]), pa.array([["a"]], pa.list_(pa.dictionary(pa.int8(), pa.string())))])
+@pytest.mark.parametrize(
+    "value",
+    [[[1]], pa.array([1]), pa.array([[{"a": 1}]]), pa.array([["a"]], pa.list_(pa.dictionary(pa.int8(), pa.string())))],
+)
 def test_other_types_are_refused(value):
     with pytest.raises(TypeError, match="from_arrow"):
         from_arrow(value)

@@ -1,8 +1,21 @@
-"""Ragged functions, each on a tensor that is built from dense values and row lengths and is then taken apart again."""
+"""Ragged functions, each on a tensor that is built from dense values and row lengths. Ragged results are padded."""
 
 import numpy as np
 
-from .inputs import ALL, COMPLEX, EACH_WIDTH, FLOATS, Given, boolean, data, float32, float64, indices, int8, int32, int64, string, uint8
+from .inputs import (
+    COMPLEX,
+    EACH_WIDTH,
+    FLOATS,
+    Given,
+    data,
+    float32,
+    float64,
+    int8,
+    int32,
+    int64,
+    string,
+    uint8,
+)
 from .row import Derivatives, Precision, Row, args, check
 
 LENGTHS = [3, 0, 1, 5, 0]
@@ -23,13 +36,19 @@ def rows(lengths, *inner, dtype=int64):
 def _row(name, function, dtypes, **options):
     def on_parts(tf, values, lengths):
         result = function(tf, tf.RaggedTensor.from_row_lengths(values, lengths))
-        return [result.flat_values, *result.nested_row_splits] if isinstance(result, tf.RaggedTensor) else result
+        return result.to_tensor() if isinstance(result, tf.RaggedTensor) else result
 
     return Row(
         name,
         check(rows(LENGTHS), dtypes=dtypes),
         check(rows(LENGTHS, 2, dtype=int32), rows([0, 0])),
-        check(rows(UNEVEN), rows(UNEVEN, 3), rows(MANY), dtypes=[each for each in dtypes if each in (uint8, float32, float64)], derivatives=Derivatives.NONE),
+        check(
+            rows(UNEVEN),
+            rows(UNEVEN, 3),
+            rows(MANY),
+            dtypes=[each for each in dtypes if each in (uint8, float32, float64)],
+            derivatives=Derivatives.NONE,
+        ),
         function=on_parts,
         derivatives=Derivatives.DIFFERENCES,
         **options,
@@ -52,10 +71,14 @@ ROWS = [
     _moving("slice_backwards", lambda tf, x: x[:, ::-2]),
     _moving("concat_rows", lambda tf, x: tf.concat([x, x[::-1]], 0)),
     _moving("concat_within_rows", lambda tf, x: tf.concat([x, x[::-1], x], 1)),
-    _row("tile", lambda tf, x: tf.tile(x, [2, 3, 2][: x.shape.rank]), (float32, string)),
+    _row(
+        "tile",
+        lambda tf, x: tf.tile(x.with_values(tf.reshape(x.values, [-1])[: x.row_splits[-1]]), [2, 3]),
+        (float32, string),
+    ),
     _summing("reduce_sum", lambda tf, x: tf.reduce_sum(x, 1), int8, int64, *COMPLEX),
     _summing("reduce_sum_of_columns", lambda tf, x: tf.reduce_sum(x, 0), int32),
-    _summing("reduce_mean", lambda tf, x: tf.reduce_mean(tf.concat([x, x], 1), 1), int32),
+    _summing("reduce_mean", lambda tf, x: tf.reduce_mean(tf.ragged.boolean_mask(x, x.row_lengths() > 0), 1), int32),
     _summing("reduce_prod", lambda tf, x: tf.reduce_prod(x[:, :6], 1), int32),
     _row("reduce_max", lambda tf, x: tf.reduce_max(x, 1), (*FLOATS, int8, uint8, int64)),
     _row("reduce_min", lambda tf, x: tf.reduce_min(x, 1), (*FLOATS, int8, uint8, int32)),

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from tfcompat import _core
-from tfcompat._core import Tensor, ops
+from tfcompat._core import Tensor
 from tfcompat._dtypes import int64
 from tfcompat._ragged import rows
 from tfcompat._ragged.joining import concat

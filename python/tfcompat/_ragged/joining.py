@@ -19,8 +19,8 @@ def _alike(values: Sequence[Any], least_depth: int = 0) -> list[Any]:
     if all(type(x) is RaggedTensor and type(x._values) is Tensor and x._splits.dtype is int64 for x in values):
         return list(values)
     parts = rows.operands(values)
-    first, dtype = parts[0], rows.splits_dtype_of(*parts)
-    if any(rows.rank_of(part) != rows.rank_of(first) for part in parts):
+    dtype = rows.splits_dtype_of(*parts)
+    if len({len(dims) for part in parts if (dims := part._dims) is not None}) > 1:
         raise ShapeMismatchError(None, None, f"shapes {[part._dims for part in parts]} differ in rank")
     if any(type(part) is RaggedTensor and part._splits.dtype is not dtype for part in parts):
         raise InvalidDataTypeError(None, None, "int32 and int64 row splits cannot be mixed; use with_row_splits_dtype")
@@ -53,6 +53,8 @@ def _concat(parts: list[Any], axis: int) -> Any:
         return _join_rows(parts, _ONCE)
     if axis > 1:
         return wrap(_concat(_matching_values(parts), axis - 1), parts[0]._splits)
+    if len(parts) == 1:
+        return rows.loosened(parts[0])
     splits = [parts[0]._splits]
     end = splits[0][-1]
     for part in parts[1:]:
@@ -92,7 +94,9 @@ def stack(values: Sequence[Any], axis: int | None, name: str | None = None) -> A
     parts = _alike(values)
     axis = rows.axis_of(parts[0], axis or 0, 1)
     if type(parts[0]) is Tensor:
-        if (rank := rows.rank_of(parts[0])) == 0:
+        rank = rows.rank_of(parts[0])
+        # As in TensorFlow, tensors of one shape stay dense if they are stacked at one of the last two axes.
+        if rank == 0 or (axis >= max(rank - 1, 1) and all(parts[0].shape.is_compatible_with(x.shape) for x in parts)):
             return ops.Pack(parts, axis)
         parts = _alike(parts, rank - 1)
     return _stack(parts, axis)
@@ -101,15 +105,16 @@ def stack(values: Sequence[Any], axis: int | None, name: str | None = None) -> A
 def _tile(x: Any, multiples: Sequence[Any]) -> Any:
     if type(x) is Tensor:
         return ops.Tile(x, convert(multiples, int64))
-    if len(multiples) > 2:
-        x = wrap(_tile(x._values, [1, *multiples[2:]]), x._splits)
-    return _join_rows([x], multiples[:2])
+    outer, inner, *rest = multiples
+    if not all(rows.is_known_as(each, 1) for each in rest):
+        x = wrap(_tile(x._values, [1, *rest]), x._splits)
+    return _join_rows([x], (outer, inner))
 
 
 @handlers.register("Tile")
 def tile(x: RaggedTensor, multiples: Any, name: str | None = None) -> RaggedTensor:
     """`tile`."""
-    rank = rows.rank_of(x)
+    rank = rows.rank_of(x) if x.flat_values.ndim else convert(multiples).shape[0] or rows.rank_of(x)
     if type(multiples) not in (list, tuple) or len(multiples) != rank or set(map(type, multiples)) != {int}:
         vector = convert(multiples)
         if not vector.dtype.is_integer:

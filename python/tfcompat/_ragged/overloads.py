@@ -44,10 +44,3 @@ def _one_hot(x: RaggedTensor, depth: Any, on: Any, off: Any, axis: int | None, n
 @handlers.register("BatchMatMulV2")
 def _batch_matmul(a: Any, b: Any, adjoint_a: Any, adjoint_b: Any, *hints_and_name: Any) -> Any:
     return ops.MatrixProduct(a, b, False, False, adjoint_a, adjoint_b)
-
-
-@handlers.register("dropout")
-def _dropout(x: RaggedTensor, function: Any, noise_shape: Any) -> RaggedTensor:
-    if noise_shape is not None:
-        raise ValueError("dropout: a ragged input cannot have a noise_shape")
-    return rows.map_flat(function, x)

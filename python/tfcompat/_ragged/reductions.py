@@ -50,12 +50,13 @@ for _op in FORMS:
     handlers[_op.__name__] = partial(_reduce, _op)
 
 
-@handlers.register("reduce_variance")
-def _variance(x: RaggedTensor, axis: Any, keepdims: bool | None, name: str | None = None) -> Any:
+@handlers.register("Moments")
+def _moments(x: RaggedTensor, axis: Any, keepdims: bool | None, name: str | None) -> list[Any]:
     groups = _groups(x, axis)
     values = _inexact(groups.values)
-    squares = ops.SquaredDifference(values, groups.spread(groups.reduce(ops.Mean, values)))
-    return groups.finish(groups.reduce(ops.Mean, ops.Real(squares)), keepdims)
+    means = groups.reduce(ops.Mean, values)
+    variances = groups.reduce(ops.Mean, ops.Real(ops.SquaredDifference(values, groups.spread(means))))
+    return [groups.finish(means, keepdims), groups.finish(variances, keepdims)]
 
 
 def _below_largest(groups: Groups) -> tuple[Tensor, Tensor]:

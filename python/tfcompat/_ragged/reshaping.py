@@ -6,7 +6,6 @@ import math
 from typing import Any
 
 from tfcompat._core import Tensor, convert, ops
-from tfcompat._dtypes import DType
 from tfcompat._ragged import rows
 from tfcompat._ragged.tensor import RaggedTensor, handlers, wrap
 

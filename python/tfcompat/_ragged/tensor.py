@@ -296,6 +296,10 @@ class RaggedTensor(CompositeTensor):
     def __iter__(self) -> Iterator[Any]:
         return (self[row] for row in range(_ragged.rows.row_count(self)))
 
+    def __len__(self) -> int:
+        # Without this method Polars would take it for a generator, and not ask for Arrow data.
+        raise TypeError("a RaggedTensor has no len; use nrows")
+
     def __repr__(self) -> str:
         return _ragged.lists.describe(self)
 
