@@ -1,10 +1,24 @@
 """Ragged tensors. Only the classes load with the package: `_ragged.module` imports any other module on first use."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tfcompat._ragged.spec import RaggedTensorSpec
 from tfcompat._ragged.tensor import RaggedTensor
+
+if TYPE_CHECKING:
+    from tfcompat._ragged import (  # noqa: F401
+        arrow,
+        gathering,
+        indexing,
+        joining,
+        lists,
+        mapping,
+        padding,
+        partitions,
+        reshaping,
+        rows,
+    )
 
 __all__ = ["RaggedTensor", "RaggedTensorSpec"]
 

@@ -37,7 +37,8 @@ def _matching_values(parts: list[RaggedTensor]) -> list[Any]:
 def _join_rows(parts: list[RaggedTensor], multiples: Any) -> RaggedTensor:
     if type(parts[0]._values) is Tensor:
         return wrap(*ops.RaggedJoinRows([each for part in parts for each in (part._values, part._splits)], multiples))
-    inputs, start = [], convert(0, int64)
+    inputs: list[Tensor] = []
+    start = convert(0, int64)
     for part in parts:
         end = start + rows.row_count(part._values)
         inputs += ops.Range(start, end, 1), part._splits

@@ -28,7 +28,8 @@ def from_lists(pylist: Any, dtype: DTypeLike, depth: int | None, inner_shape: An
             raise ValueError(f"ragged.constant: the scalar {pylist!r} has no rows")
         return constant(pylist, dtype)
     splits_dtype = rows.splits_dtype(splits_dtype)
-    layers, nested_lengths = [pylist], []
+    layers = [pylist]
+    nested_lengths: list[list[int]] = []
     while len(nested_lengths) != depth:
         items = layers[-1]
         if not (_is_list(items[0]) if len(items) else depth is not None):
@@ -43,7 +44,7 @@ def from_lists(pylist: Any, dtype: DTypeLike, depth: int | None, inner_shape: An
             depth = max(depth - len(inner_shape), 0 if len(layers[-1]) else min(depth, 1))
     elif depth > len(nested_lengths):
         raise ValueError(f"ragged.constant: the lists are not nested deep enough for ragged_rank {depth}")
-    values = constant(layers[depth], dtype)
+    values: Any = constant(layers[depth], dtype)
     if inner_shape is not None:
         wanted = (len(layers[depth]), *inner_shape)
         if wanted[0] and values._dims != wanted:

@@ -19,7 +19,7 @@ from tfcompat._tensor_spec import TensorSpec
 def _row_signature(x: Any) -> Any:
     if type(x) is Tensor:
         return x.dtype
-    return RaggedTensorSpec(x.shape[1:], x.dtype, x.ragged_rank - 1, x._splits.dtype)
+    return RaggedTensorSpec(rows.loosened(x).shape[1:], x.dtype, x.ragged_rank - 1, x._splits.dtype)
 
 
 def _arrays(signature: Any, count: Any, infer_shape: bool) -> list[TensorArray]:
@@ -56,6 +56,7 @@ def _joined(array: TensorArray, shape: Any, count: Any) -> Tensor:
 def _stacked(signature: Any, arrays: list[TensorArray], count: Any) -> Any:
     if not isinstance(signature, RaggedTensorSpec):
         return arrays[0].stack()
+    x: Any
     x, *nested_lengths = (_joined(array, array.element_shape._dims, count) for array in arrays)
     dims = signature.shape._dims
     for axis, lengths in reversed(list(enumerate(nested_lengths))):
