@@ -45,9 +45,9 @@ def range(
     row_splits_dtype: DTypeLike = int64,
 ) -> _ragged.RaggedTensor:
     """Returns `range(starts[i], limits[i], deltas[i])` in row `i`. Scalars broadcast, and one bound is the limit."""
-    return _ragged.partitions.ranges(
-        *((0, starts) if limits is None else (starts, limits)), deltas, dtype, row_splits_dtype
-    )
+    if limits is None:
+        starts, limits = 0, starts
+    return _ragged.partitions.ranges(starts, limits, deltas, dtype, row_splits_dtype)
 
 
 def boolean_mask(data: TensorLike, mask: TensorLike, name: str | None = None) -> Any:
