@@ -160,7 +160,7 @@ class RaggedTensor(CompositeTensor):
 
     @property
     def _dims(self) -> Any:
-        inner, count, length = self._values._dims, self._splits.shape[0], self._length
+        inner, count, length = self._values._dims, (self._splits._dims or (None,))[0], self._length
         return inner and (count and count - 1, length if type(length) is int else None, *inner[1:])
 
     @property
@@ -295,6 +295,10 @@ class RaggedTensor(CompositeTensor):
 
     def __iter__(self) -> Iterator[Any]:
         return (self[row] for row in range(_ragged.rows.row_count(self)))
+
+    def __len__(self) -> int:
+        # Without this method Polars would take it for a generator, and not ask for Arrow data.
+        raise TypeError("a RaggedTensor has no len; use nrows")
 
     def __repr__(self) -> str:
         return _ragged.lists.describe(self)
