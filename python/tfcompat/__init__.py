@@ -18,6 +18,7 @@ from tfcompat import (
     random,
     raw_ops,
     sets,
+    signal,
     sparse,
     test,
     types,
@@ -47,6 +48,7 @@ from tfcompat._api.creation import (
 from tfcompat._api.custom_gradients import custom_gradient, recompute_grad
 from tfcompat._api.edit_distance import edit_distance
 from tfcompat._api.effects import Assert, control_dependencies, group, no_op, print
+from tfcompat._api.einsum import einsum
 from tfcompat._api.elementwise import (
     abs,
     acos,
@@ -118,7 +120,7 @@ from tfcompat._api.initializers import (
     random_uniform_initializer,
     zeros_initializer,
 )
-from tfcompat._api.linalg import matmul
+from tfcompat._api.linalg import eig, eigvals, matmul, matrix_square_root
 from tfcompat._api.logs import get_logger
 from tfcompat._api.mapping import foldl, foldr, map_fn, scan, vectorized_map
 from tfcompat._api.movement import (
