@@ -16,7 +16,7 @@ def _segments(name: str, ids: str, count: str, data: str = "flat", row_shape: st
     )
 
 
-def array_cases() -> Iterator[Case]:
+def _cases() -> Iterator[Case]:
     for label, data, k in (("rows", "x", 5), ("flat", "flat", 20), ("thin", "thin", 2)):
         yield Case(
             f"top_k {label}",
@@ -73,3 +73,6 @@ def array_cases() -> Iterator[Case]:
         "np.arange(columns) < lengths[:, None]",
         "torch.arange(columns) < lengths[:, None]",
     )
+
+
+CASES = {case.name: case for case in _cases()}

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 SUBJECT = "tfcompat"
 XLA = "xla"  # TensorFlow with `jit_compile`, which runs only the jobs that are traced.
+AWKWARD = "awkward"  # It runs only the ragged suite.
 # In the order they run: the first to give a result is the reference for the rest.
-LIBRARIES = ("numpy", "tensorflow", XLA, "torch", "jax", SUBJECT)
+LIBRARIES = ("numpy", "tensorflow", XLA, "torch", "jax", AWKWARD, SUBJECT)
 SIZES = ("small", "medium", "large")
 INTERFACES = ("eager", "numpy", "gradient", "function")
 TRACED_INTERFACES = ("function", "first")  # The second is the first call of a new function.

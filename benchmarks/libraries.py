@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .job import XLA
+from .job import AWKWARD, XLA
 
 
 class Library(NamedTuple):
@@ -36,6 +36,8 @@ def load(name: str) -> Library:
         import scipy.special
 
         return Library("numpy", {"np": np, "special": scipy.special}, np.asarray)
+    if name == AWKWARD:
+        return Library(AWKWARD, {"ak": module}, np.asarray)
     if name == "torch":
         modules = {"torch": module, "F": module.nn.functional}
         return Library("torch", modules, module.tensor, lambda tensor: tensor.detach().numpy())

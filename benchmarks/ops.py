@@ -3,28 +3,43 @@
 import functools
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import op_inputs
+from . import array_cases, linalg_cases, math_cases, op_cases, op_inputs, statistics_cases
 from .job import Job, Timed
 from .libraries import Library
-from .op_cases import CASES
 
 _make = functools.cache(op_inputs.make)
 _tensors: dict[tuple[str, str], Any] = {}
 
 
-def jobs(interfaces: list[str], sizes: list[str], seed: int) -> Iterator[Job]:
-    for size in sizes:
-        for interface in interfaces:
-            yield from (Job("ops", interface, size, name, seed) for name in CASES)
+class Suite(NamedTuple):
+    """A suite whose cases are expressions."""
+
+    name: str
+    cases: dict[str, op_cases.Case]
+
+    def jobs(self, interfaces: list[str], sizes: list[str], seed: int) -> Iterator[Job]:
+        for size in sizes:
+            for interface in interfaces:
+                yield from (Job(self.name, interface, size, name, seed) for name in self.cases)
+
+    def prepare(self, job: Job, library: Library) -> Timed | None:
+        """None where the library has no form of this job."""
+        return _prepare(self.cases[job.name], job, library)
 
 
-def prepare(job: Job, library: Library) -> Timed | None:
-    """None where the library has no form of this job."""
-    case = CASES[job.name]
+SUITES = (
+    Suite("ops", op_cases.CASES),
+    Suite("math", math_cases.CASES | array_cases.CASES),
+    Suite("statistics", statistics_cases.CASES),
+    Suite("linalg", linalg_cases.CASES),
+)
+
+
+def _prepare(case: op_cases.Case, job: Job, library: Library) -> Timed | None:
     expression = case.expression(library.dialect)
     if expression is None or (job.interface == "function" and not library.can_trace):
         return None

@@ -31,7 +31,7 @@ def _compare(job: Job, outcomes: Outcomes) -> Comparison | None:
 
 def _group(job: Job) -> str:
     """Matrix products are OpenBLAS's work, so they are summed up apart."""
-    return f"{job.interface} {job.size}" + " matmul" * job.name.startswith("matmul")
+    return f"{job.interface} {job.size}" + " matmul" * (job.suite == "ops" and job.name.startswith("matmul"))
 
 
 def print_comparisons(jobs: list[Job], outcomes: Outcomes) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from .op_cases import Case
 
 
-def statistics_cases() -> Iterator[Case]:
+def _cases() -> Iterator[Case]:
     for label, data in (("rows", "x"), ("flat", "flat"), ("thin", "thin"), ("float64", "x64")):
         yield Case(f"sort {label}", f"tf.sort({data})", f"np.sort({data})", f"torch.sort({data})[0]")
         yield Case(
@@ -49,3 +49,6 @@ def statistics_cases() -> Iterator[Case]:
         "torch.nn.functional.logsigmoid(x)",
         "jax.nn.log_sigmoid(x)",
     )
+
+
+CASES = {case.name: case for case in _cases()}

@@ -11,16 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from . import libraries, ops, programs, traced
+from . import applications, libraries, networks, ops, programs, ragged, random_cases, sparse, traced
 from .job import TRACED_INTERFACES, Job, Outcome, Timed
 
-SUITES = {"ops": ops, "programs": programs, "traced": traced}
+_PROGRAMS = {"programs": programs, "traced": traced, "networks": networks, "applications": applications}
+SUITES: dict[str, Any] = {suite.name: suite for suite in ops.SUITES}
+SUITES |= {"random": random_cases, "ragged": ragged, "sparse": sparse, **_PROGRAMS}
 # Seconds spent on one job, in about `ROUNDS` rounds of which the best counts.
-BUDGETS = {
-    "ops": {"small": 0.015, "medium": 0.025, "large": 0.08},
-    "programs": {"small": 0.2, "medium": 0.3, "large": 0.6},
-    "traced": {"small": 0.2, "medium": 0.3, "large": 0.6},
-}
+OP_BUDGETS = {"small": 0.015, "medium": 0.025, "large": 0.08}
+PROGRAM_BUDGETS = {"small": 0.1, "medium": 0.2, "large": 0.4}
 ROUNDS = 6
 SAMPLES = 256
 # Wide enough for float16, and for peers whose long float32 sums drift.
@@ -66,7 +65,10 @@ def measure(job: Job, library: libraries.Library, reference: list[dict[str, Any]
         samples = [sample(np.asarray(result)) for result in timed.results()]
         if reference is not None:
             check(samples, reference)
-        return {"seconds": best_seconds(timed, BUDGETS[job.suite][job.size]), "samples": samples}
+        return {
+            "seconds": best_seconds(timed, (PROGRAM_BUDGETS if job.suite in _PROGRAMS else OP_BUDGETS)[job.size]),
+            "samples": samples,
+        }
     except Exception as error:  # reported with the results, so that one case does not cost the run
         return {"error": f"{type(error).__name__}: {error}"}
 

@@ -8,7 +8,6 @@ import pytest
 
 import tfcompat as tf
 from tfcompat import _core
-from tfcompat._sparse.mapping import map_fn
 
 HUGE = 2**62
 

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from tfcompat._variables import Variable
-
 from tfcompat import _name_scope
 from tfcompat._structure import KINDS, LEAF, children
+from tfcompat._variables import Variable
 
 
 def _snake_case(name: str) -> str:

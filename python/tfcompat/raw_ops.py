@@ -57,6 +57,7 @@ def _make_function(schema: _op_schemas.Schema) -> _Any:
     exec(compile(source, f"<raw_ops.{schema.name}>", "exec"), namespace)
     function = namespace[schema.name]
     defaults = {_parameter(entry.name): entry.default for entry in schema.attributes if not entry.is_required}
+    defaults |= {name: value.decode() for name, value in defaults.items() if isinstance(value, bytes)}
     function.__kwdefaults__ = defaults | schema.redundant | dict.fromkeys([*optional_inputs, "name"])
     function.__doc__ = _docstring(schema)
     return function

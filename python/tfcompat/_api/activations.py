@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from tfcompat._core import Tensor, convert, ops
+from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._ragged.tensor import operand
 from tfcompat._typing import TensorLike
 
 
+@direct
 def relu6(features: TensorLike, name: str | None = None) -> Tensor:
     """Clips each element to the range from 0 to 6."""
     return ops.Relu6(features, name)
@@ -29,21 +30,25 @@ def crelu(features: TensorLike, axis: TensorLike = -1, name: str | None = None) 
     return ops.Relu(ops.ConcatV2([features, ops.Neg(features, None)], axis, None), name)
 
 
+@direct
 def elu(features: TensorLike, name: str | None = None) -> Tensor:
     """Replaces each negative element with `exp(x) - 1`."""
     return ops.Elu(features, name)
 
 
+@direct
 def selu(features: TensorLike, name: str | None = None) -> Tensor:
     """Returns the scaled `elu` under which a deep network keeps a mean of 0 and a variance of 1."""
     return ops.Selu(features, name)
 
 
+@direct
 def softplus(features: TensorLike, name: str | None = None) -> Tensor:
     """Returns `log(1 + exp(features))`, without overflow."""
     return ops.Softplus(features, name)
 
 
+@direct
 def softsign(features: TensorLike, name: str | None = None) -> Tensor:
     """Returns `features / (1 + abs(features))`."""
     return ops.Softsign(features, name)

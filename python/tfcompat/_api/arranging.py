@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from tfcompat._checks import require
-from tfcompat._core import Tensor, convert, ops
+from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._dispatch import NotDenseError, dispatch
 from tfcompat._dtypes import int32, int64
 from tfcompat._typing import TensorLike
@@ -27,6 +27,7 @@ def repeat(input: TensorLike, repeats: TensorLike, axis: int | None = None, name
     return ops.RepeatEach(input, repeats, axis, name)
 
 
+@direct
 def roll(input: TensorLike, shift: TensorLike, axis: TensorLike, name: str | None = None) -> Tensor:
     """Moves the elements `shift` places on along `axis`, wrapping round. Both are scalars, or vectors of one length."""
     return ops.Roll(input, shift, axis, name)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfcompat._checks import require
-from tfcompat._core import Tensor, convert, executing_eagerly, ops
+from tfcompat._core import Tensor, convert, direct, executing_eagerly, ops
 from tfcompat._graph import Operation
 from tfcompat._typing import TensorLike
 
@@ -137,6 +137,7 @@ def assert_near(
     return _require_of_pairs(distance < tolerance, "assert_near: x is not near y", x, y, message, summarize)
 
 
+@direct
 def assert_all_finite(x: TensorLike, message: str, name: str | None = None) -> Tensor:
     """Returns `x`, checked to hold no NaN or infinity."""
     return ops.CheckNumerics(x, message, name)

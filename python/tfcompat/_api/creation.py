@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from tfcompat._core import Tensor, convert, ops
+from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._dtypes import bool as bool_dtype
 from tfcompat._dtypes import float32, int32, int64
 from tfcompat._typing import DTypeLike, TensorLike
@@ -15,21 +15,25 @@ def _layout_error(function: str, layout: Any) -> ValueError:
     return ValueError(f"{function}: tensors are never distributed, so layout must be None, not {layout!r}")
 
 
+@direct
 def shape(input: TensorLike, out_type: DTypeLike = None, name: str | None = None) -> Tensor:
     """Returns the sizes of the axes as a vector, of int32 by default."""
     return ops.Shape(input, out_type, name)
 
 
+@direct
 def shape_n(input: Iterable[TensorLike], out_type: DTypeLike = int32, name: str | None = None) -> list[Tensor]:
     """Returns the shape of each tensor."""
     return ops.ShapeN(input, out_type, name)
 
 
+@direct
 def size(input: TensorLike, out_type: DTypeLike = None, name: str | None = None) -> Tensor:
     """Returns the number of elements as a scalar, of int32 by default."""
     return ops.Size(input, out_type, name)
 
 
+@direct
 def rank(input: TensorLike, name: str | None = None) -> Tensor:
     """Returns the number of axes as an int32 scalar."""
     return ops.Rank(input, name)

@@ -7,7 +7,7 @@ subdiagonals stand.
 
 from __future__ import annotations
 
-from tfcompat._core import Tensor, ops
+from tfcompat._core import Tensor, direct, ops
 from tfcompat._typing import TensorLike
 
 
@@ -45,16 +45,19 @@ def set_diag(
     return ops.MatrixSetDiagV3(input, diagonal, k, align, name)
 
 
+@direct
 def tensor_diag(diagonal: TensorLike, name: str | None = None) -> Tensor:
     """Returns a tensor of twice the rank that holds `diagonal[i, ...]` at `[i, ..., i, ...]` and zeros elsewhere."""
     return ops.Diag(diagonal, name)
 
 
+@direct
 def tensor_diag_part(input: TensorLike, name: str | None = None) -> Tensor:
     """Returns the elements at `[i, ..., i, ...]` of a tensor whose shape has two equal halves."""
     return ops.DiagPart(input, name)
 
 
+@direct
 def band_part(input: TensorLike, num_lower: TensorLike, num_upper: TensorLike, name: str | None = None) -> Tensor:
     """Keeps the main diagonal and so many below and above it, or all for a negative number, and zeroes the rest."""
     return ops.MatrixBandPart(input, num_lower, num_upper, name)

@@ -5,71 +5,84 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from tfcompat._core import Tensor, convert, ops
+from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._typing import DTypeLike, ShapeLike, TensorLike
 
 
+@direct
 def erfinv(x: TensorLike, name: str | None = None) -> Tensor:
     """Returns the inverse of `erf`."""
     return ops.Erfinv(x, name)
 
 
+@direct
 def ndtri(x: TensorLike, name: str | None = None) -> Tensor:
     """Returns the quantiles of the standard normal distribution."""
     return ops.Ndtri(x, name)
 
 
+@direct
 def bessel_i0(x: TensorLike, name: str | None = None) -> Tensor:
     """Returns the modified Bessel function of the first kind and order 0."""
     return ops.BesselI0(x, name)
 
 
+@direct
 def bessel_i1(x: TensorLike, name: str | None = None) -> Tensor:
     """Returns the modified Bessel function of the first kind and order 1."""
     return ops.BesselI1(x, name)
 
 
+@direct
 def bessel_i0e(x: TensorLike, name: str | None = None) -> Tensor:
     """Returns `exp(-abs(x)) * bessel_i0(x)`, without overflow."""
     return ops.BesselI0e(x, name)
 
 
+@direct
 def bessel_i1e(x: TensorLike, name: str | None = None) -> Tensor:
     """Returns `exp(-abs(x)) * bessel_i1(x)`, without overflow."""
     return ops.BesselI1e(x, name)
 
 
+@direct
 def xlogy(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """Returns `x * log(y)`, or zero where `x` is zero."""
     return ops.Xlogy(x, y, name)
 
 
+@direct
 def xlog1py(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """Returns `x * log1p(y)`, or zero where `x` is zero."""
     return ops.Xlog1py(x, y, name)
 
 
+@direct
 def xdivy(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """Returns `x / y`, or zero where `x` is zero."""
     return ops.Xdivy(x, y, name)
 
 
+@direct
 def log_sigmoid(x: TensorLike, name: str | None = None) -> Tensor:
     """Returns `log(sigmoid(x))`, without underflow."""
     return ops.LogSigmoid(x, name)
 
 
+@direct
 def nextafter(x1: TensorLike, x2: TensorLike, name: str | None = None) -> Tensor:
     """Returns the number that follows `x1` in the direction of `x2`."""
     return ops.NextAfter(x1, x2, name)
 
 
+@direct
 def left_shift(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """Shifts the bits of `x` up by `y`, which is clipped to 0 and one less than their number."""
     return ops.LeftShift(x, y, name)
 
 
+@direct
 def right_shift(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """Shifts the bits of `x` down by `y`, clipped as in `left_shift`. A sign is kept."""
     return ops.RightShift(x, y, name)

@@ -8,7 +8,7 @@ from typing import Any
 
 from tfcompat import nest
 from tfcompat._api.custom_gradients import custom_gradient
-from tfcompat._core import Tensor, ops
+from tfcompat._core import Tensor, direct, ops
 from tfcompat._typing import TensorLike
 
 
@@ -17,6 +17,7 @@ def identity_n(input: Iterable[TensorLike], name: str | None = None) -> list[Ten
     return [ops.Identity(each, name) for each in input]
 
 
+@direct
 def guarantee_const(input: TensorLike, name: str | None = None) -> Tensor:
     """Returns the same value. The promise that it is constant is not used."""
     return ops.Identity(input, name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tfcompat._core import Tensor, ops
+from tfcompat._core import Tensor, direct, ops
 from tfcompat._typing import TensorLike
 
 
@@ -36,6 +36,7 @@ def gather_nd(
     return ops.GatherNd(params, indices, bad_indices_policy, batch_dims, name)
 
 
+@direct
 def boolean_mask(
     tensor: TensorLike, mask: TensorLike, axis: TensorLike = None, name: str | None = "boolean_mask"
 ) -> Tensor:
@@ -52,6 +53,7 @@ def where(condition: TensorLike, x: TensorLike = None, y: TensorLike = None, nam
     raise ValueError("where: give both x and y, or neither")
 
 
+@direct
 def scatter_nd(
     indices: TensorLike, updates: TensorLike, shape: TensorLike, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
@@ -69,6 +71,7 @@ def tensor_scatter_nd_update(
     return ops.TensorScatterUpdate(tensor, indices, updates, None, name)
 
 
+@direct
 def tensor_scatter_nd_add(
     tensor: TensorLike, indices: TensorLike, updates: TensorLike, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
@@ -76,6 +79,7 @@ def tensor_scatter_nd_add(
     return ops.TensorScatterAdd(tensor, indices, updates, bad_indices_policy, name)
 
 
+@direct
 def tensor_scatter_nd_sub(
     tensor: TensorLike, indices: TensorLike, updates: TensorLike, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
@@ -83,6 +87,7 @@ def tensor_scatter_nd_sub(
     return ops.TensorScatterSub(tensor, indices, updates, bad_indices_policy, name)
 
 
+@direct
 def tensor_scatter_nd_min(
     tensor: TensorLike, indices: TensorLike, updates: TensorLike, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
@@ -90,6 +95,7 @@ def tensor_scatter_nd_min(
     return ops.TensorScatterMin(tensor, indices, updates, bad_indices_policy, name)
 
 
+@direct
 def tensor_scatter_nd_max(
     tensor: TensorLike, indices: TensorLike, updates: TensorLike, bad_indices_policy: str = "", name: str | None = None
 ) -> Tensor:
@@ -97,6 +103,7 @@ def tensor_scatter_nd_max(
     return ops.TensorScatterMax(tensor, indices, updates, bad_indices_policy, name)
 
 
+@direct
 def invert_permutation(x: TensorLike, name: str | None = None) -> Tensor:
     """Returns the position in `x` of each of 0, 1, ... `len(x) - 1`."""
     return ops.InvertPermutation(x, name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from tfcompat._core import Tensor, convert, ops
+from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._dtypes import as_dtype, complex64, complex128, int32
 from tfcompat._typing import DTypeLike, TensorLike
 
@@ -70,6 +70,7 @@ def svd(
     return (s, u, v) if compute_uv else s
 
 
+@direct
 def solve(matrix: TensorLike, rhs: TensorLike, adjoint: bool = False, name: str | None = None) -> Tensor:
     """Returns the `x` for which `matrix @ x`, or with `adjoint` `adjoint(matrix) @ x`, is `rhs`."""
     return ops.MatrixSolve(matrix, rhs, adjoint, name)
@@ -96,6 +97,7 @@ def adjoint(matrix: TensorLike, name: str | None = None) -> Tensor:
     return ops.Conj(transposed, name) if transposed.dtype.is_complex else transposed
 
 
+@direct
 def triangular_solve(
     matrix: TensorLike, rhs: TensorLike, lower: bool = True, adjoint: bool = False, name: str | None = None
 ) -> Tensor:
@@ -103,11 +105,13 @@ def triangular_solve(
     return ops.MatrixTriangularSolve(matrix, rhs, lower, adjoint, name)
 
 
+@direct
 def inv(input: TensorLike, adjoint: bool = False, name: str | None = None) -> Tensor:
     """Inverts each matrix, or its adjoint. It raises if elimination meets a pivot that is exactly zero."""
     return ops.MatrixInverse(input, adjoint, name)
 
 
+@direct
 def det(input: TensorLike, name: str | None = None) -> Tensor:
     """Returns each matrix's determinant."""
     return ops.MatrixDeterminant(input, name)
@@ -128,6 +132,7 @@ def logdet(matrix: TensorLike, name: str | None = None) -> Tensor:
     return ops.LogMatrixDeterminant(matrix, name)[1]
 
 
+@direct
 def cholesky(input: TensorLike, name: str | None = None) -> Tensor:
     """Returns the lower triangular `l` with `input = l @ adjoint(l)`, reading only the lower triangle.
 
@@ -187,6 +192,7 @@ def eigvals(tensor: TensorLike, name: str | None = None) -> Tensor:
     return _eigenpairs(tensor, False, name)[0]
 
 
+@direct
 def matrix_square_root(input: TensorLike, name: str | None = None) -> Tensor:
     """Returns each matrix's principal square root, or NaN for a real matrix with a negative eigenvalue."""
     return ops.MatrixSquareRoot(input, name)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 
 from tfcompat._api.softmax import sparse_softmax_cross_entropy_with_logits
-from tfcompat._core import Tensor, convert, ops
+from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._typing import TensorLike
 from tfcompat.errors import InvalidShapeError, ShapeMismatchError
 
@@ -45,6 +45,7 @@ def log_poisson_loss(
     return loss + ops.SelectV2(is_small, 0, stirling, None)
 
 
+@direct
 def l2_loss(t: TensorLike, name: str | None = None) -> Tensor:
     """Returns half the sum of the squares of all elements."""
     return ops.L2Loss(t, name)

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfcompat import _traced_control, nest
+from tfcompat import _sparse, _traced_control, nest
 from tfcompat._api.effects import Assert
+from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, executing_eagerly, ops
 from tfcompat._dtypes import DType, as_dtype, int32, int64
 from tfcompat._func_graph import FuncGraph
 from tfcompat._tensor_array import TensorArray
 from tfcompat._tensor_shape import TensorShape
-from tfcompat._tensor_spec import TensorSpec
+from tfcompat._tensor_spec import TensorSpec, TypeSpec
 from tfcompat.errors import InvalidIndexerError, OutOfRangeError, ShapeMismatchError
 
 
@@ -106,10 +107,13 @@ def map_fn(
     """Returns `fn(row)` for each row of `elems`, stacked.
 
     The results have the structure and dtypes of `elems`, or else of `fn_output_signature` (once called `dtype`), which
-    holds dtypes or TensorSpecs.
+    holds dtypes or specs.
     """
-    rows = _Rows("map_fn", fn, elems)
     signature = dtype if fn_output_signature is None else fn_output_signature
+    leaves = nest.flatten((elems, signature))
+    if any(isinstance(leaf, (CompositeTensor, TypeSpec)) and not isinstance(leaf, TensorSpec) for leaf in leaves):
+        return _sparse.mapping.map_fn(fn, elems, signature, back_prop, infer_shape)  # It takes ragged ones too.
+    rows = _Rows("map_fn", fn, elems)
     if signature is None:
         signature = nest.pack_sequence_as(elems, [tensor.dtype for tensor in rows.tensors])
 

@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from tfcompat import errors
-from tfcompat._core import Tensor, convert, ops
+from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._typing import TensorLike
 
 # Small ints are shared, so this spots the default of `pad` without a call.
@@ -87,11 +87,13 @@ def split(
     return ops.SplitV(value, sizes, axis, num, name)
 
 
+@direct
 def tile(input: TensorLike, multiples: TensorLike, name: str | None = None) -> Tensor:
     """Repeats the whole tensor `multiples[i]` times along each axis `i`."""
     return ops.Tile(input, multiples, name)
 
 
+@direct
 def broadcast_to(input: TensorLike, shape: TensorLike, name: str | None = None) -> Tensor:
     """Repeats axes of size 1, and adds leading axes, to reach `shape`."""
     return ops.BroadcastTo(input, shape, name)
@@ -124,6 +126,7 @@ def pad(
     return ops.PadV2(tensor, paddings, constant_values, name)
 
 
+@direct
 def slice(input_: TensorLike, begin: TensorLike, size: TensorLike, name: str | None = None) -> Tensor:
     """Returns `size[i]` elements from `begin[i]` on along each axis `i`. A size of -1 means the rest."""
     return ops.Slice(input_, begin, size, name)
@@ -153,11 +156,13 @@ def strided_slice(
     return ops.StridedSlice(input_, begin, end, strides, *masks, name)
 
 
+@direct
 def reverse(tensor: TensorLike, axis: TensorLike, name: str | None = None) -> Tensor:
     """Reverses the order along each of the listed axes."""
     return ops.ReverseV2(tensor, axis, name)
 
 
+@direct
 def reverse_sequence(
     input: TensorLike,
     seq_lengths: TensorLike,
@@ -169,11 +174,13 @@ def reverse_sequence(
     return ops.ReverseSequence(input, seq_lengths, seq_axis, batch_axis, name)
 
 
+@direct
 def space_to_batch(input: TensorLike, block_shape: TensorLike, paddings: TensorLike, name: str | None = None) -> Tensor:
     """Pads the axes after the first, cuts them into blocks, and makes a batch of each position within a block."""
     return ops.SpaceToBatchND(input, block_shape, paddings, name)
 
 
+@direct
 def space_to_batch_nd(
     input: TensorLike, block_shape: TensorLike, paddings: TensorLike, name: str | None = None
 ) -> Tensor:
@@ -210,11 +217,13 @@ def required_space_to_batch_paddings(
     return ops.Pack([before, after + extra], 1, name), ops.Pack([zeros, extra], 1, name)
 
 
+@direct
 def space_to_depth(input: TensorLike, block_size: int, data_format: str = "NHWC", name: str | None = None) -> Tensor:
     """Makes each square block of pixels one pixel, whose channels go by row, column and channel within the block."""
     return ops.SpaceToDepth(input, block_size, data_format, name)
 
 
+@direct
 def depth_to_space(input: TensorLike, block_size: int, data_format: str = "NHWC", name: str | None = None) -> Tensor:
     """Undoes `space_to_depth`."""
     return ops.DepthToSpace(input, block_size, data_format, name)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tfcompat import errors
-from tfcompat._core import Tensor, convert, ops, static_value
+from tfcompat._core import Tensor, convert, direct, ops, static_value
 from tfcompat._dtypes import int64
 from tfcompat._typing import TensorLike
 
@@ -22,6 +22,7 @@ class _Operand(NamedTuple):
     is_transposed: bool
 
 
+@direct
 def cross(a: TensorLike, b: TensorLike, name: str | None = None) -> Tensor:
     """Returns the cross products of the vectors along the last axis, which has size 3. The shapes must be equal."""
     return ops.Cross(a, b, name)

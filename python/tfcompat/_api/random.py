@@ -11,6 +11,7 @@ from typing import Any
 from tfcompat import _random_seeds
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import DType, as_dtype, bfloat16, float16, float32, float64, int32, int64, uint32, uint64
+from tfcompat._ragged import RaggedTensor
 from tfcompat._random_seeds import attributes as _seed_attributes
 from tfcompat._typing import DTypeLike, TensorLike
 from tfcompat.errors import InvalidDataTypeError, UnimplementedError
@@ -215,8 +216,12 @@ def _dropout(
     generator: Callable[[Tensor], Tensor],
     draw: Callable[..., Tensor],
     name: str | None,
-) -> Tensor:
+) -> Any:
     """Dropout by the fused op with `generator(x)` where that can be, and otherwise by `draw(shape, dtype=dtype)`."""
+    if type(x) is RaggedTensor:
+        if noise_shape is not None:
+            raise ValueError(f"{function}: a ragged input cannot have a noise_shape")
+        return x.with_flat_values(_dropout(function, x.flat_values, rate, None, generator, draw, name))
     x = convert(x)
     dtype = x.dtype
     if not dtype.is_floating:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tfcompat._api.random import _require_philox, _unsupported
-from tfcompat._core import Tensor, convert, ops
+from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._dtypes import as_dtype, float16, float32, float64, int32, int64
 from tfcompat._random_seeds import attributes as _seed_attributes
 from tfcompat._typing import DTypeLike, TensorLike
@@ -39,6 +39,7 @@ def categorical(
     return ops.MultinomialFromStream(logits, num_samples, dtype, *_seed_attributes(seed), name)
 
 
+@direct
 def stateless_categorical(
     logits: TensorLike, num_samples: TensorLike, seed: TensorLike, dtype: DTypeLike = int64, name: str | None = None
 ) -> Tensor:
@@ -105,6 +106,7 @@ def poisson(
     return ops.RandomPoissonFromStream(shape, lam, dtype, *_seed_attributes(seed), name)
 
 
+@direct
 def stateless_poisson(
     shape: TensorLike, seed: TensorLike, lam: TensorLike, dtype: DTypeLike = int32, name: str | None = None
 ) -> Tensor:

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-from tfcompat._core import Tensor, convert, ops
+from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._dtypes import int64
 from tfcompat._typing import DTypeLike, TensorLike
 
 
+@direct
 def reduce_sum(
     input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -19,6 +20,7 @@ def reduce_sum(
     return ops.Sum(input_tensor, axis, keepdims, name)
 
 
+@direct
 def reduce_mean(
     input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -26,6 +28,7 @@ def reduce_mean(
     return ops.Mean(input_tensor, axis, keepdims, name)
 
 
+@direct
 def reduce_prod(
     input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -33,6 +36,7 @@ def reduce_prod(
     return ops.Prod(input_tensor, axis, keepdims, name)
 
 
+@direct
 def reduce_max(
     input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -40,6 +44,7 @@ def reduce_max(
     return ops.Max(input_tensor, axis, keepdims, name)
 
 
+@direct
 def reduce_min(
     input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -47,6 +52,7 @@ def reduce_min(
     return ops.Min(input_tensor, axis, keepdims, name)
 
 
+@direct
 def reduce_all(
     input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -54,6 +60,7 @@ def reduce_all(
     return ops.All(input_tensor, axis, keepdims, name)
 
 
+@direct
 def reduce_any(
     input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -61,6 +68,7 @@ def reduce_any(
     return ops.Any(input_tensor, axis, keepdims, name)
 
 
+@direct
 def reduce_logsumexp(
     input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
@@ -68,6 +76,7 @@ def reduce_logsumexp(
     return ops.LogSumExp(input_tensor, axis, keepdims, name)
 
 
+@direct
 def argmax(
     input: TensorLike, axis: TensorLike = None, output_type: DTypeLike = int64, name: str | None = None
 ) -> Tensor:
@@ -75,6 +84,7 @@ def argmax(
     return ops.ArgMax(input, axis, output_type, name)
 
 
+@direct
 def argmin(
     input: TensorLike, axis: TensorLike = None, output_type: DTypeLike = int64, name: str | None = None
 ) -> Tensor:
@@ -82,6 +92,7 @@ def argmin(
     return ops.ArgMin(input, axis, output_type, name)
 
 
+@direct
 def cumsum(
     x: TensorLike, axis: TensorLike = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
 ) -> Tensor:
@@ -89,6 +100,7 @@ def cumsum(
     return ops.Cumsum(x, axis, exclusive, reverse, name)
 
 
+@direct
 def cumprod(
     x: TensorLike, axis: TensorLike = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
 ) -> Tensor:

@@ -6,38 +6,44 @@ data's leading axes, and a negative one leaves its row out.
 
 from __future__ import annotations
 
-from tfcompat._core import Tensor, ops
+from tfcompat._core import Tensor, direct, ops
 from tfcompat._dtypes import int32
 from tfcompat._typing import DTypeLike, TensorLike
 
 _NO_LIMIT = 2**63 - 1
 
 
+@direct
 def segment_sum(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Tensor:
     """Returns each segment's sum, or 0 if it is empty. The ids ascend."""
     return ops.SegmentSum(data, segment_ids, name)
 
 
+@direct
 def segment_mean(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Tensor:
     """Returns each segment's mean, or 0 if it is empty. The ids ascend."""
     return ops.SegmentMean(data, segment_ids, name)
 
 
+@direct
 def segment_prod(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Tensor:
     """Returns each segment's product, or 1 if it is empty. The ids ascend."""
     return ops.SegmentProd(data, segment_ids, name)
 
 
+@direct
 def segment_max(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Tensor:
     """Returns each segment's maximum, or 0 if it is empty. The ids ascend."""
     return ops.SegmentMax(data, segment_ids, name)
 
 
+@direct
 def segment_min(data: TensorLike, segment_ids: TensorLike, name: str | None = None) -> Tensor:
     """Returns each segment's minimum, or 0 if it is empty. The ids ascend."""
     return ops.SegmentMin(data, segment_ids, name)
 
 
+@direct
 def unsorted_segment_sum(
     data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
 ) -> Tensor:
@@ -45,6 +51,7 @@ def unsorted_segment_sum(
     return ops.UnsortedSegmentSum(data, segment_ids, num_segments, name)
 
 
+@direct
 def unsorted_segment_mean(
     data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
 ) -> Tensor:
@@ -52,6 +59,7 @@ def unsorted_segment_mean(
     return ops.UnsortedSegmentMean(data, segment_ids, num_segments, name)
 
 
+@direct
 def unsorted_segment_sqrt_n(
     data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
 ) -> Tensor:
@@ -59,6 +67,7 @@ def unsorted_segment_sqrt_n(
     return ops.UnsortedSegmentSqrtN(data, segment_ids, num_segments, name)
 
 
+@direct
 def unsorted_segment_prod(
     data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
 ) -> Tensor:
@@ -66,6 +75,7 @@ def unsorted_segment_prod(
     return ops.UnsortedSegmentProd(data, segment_ids, num_segments, name)
 
 
+@direct
 def unsorted_segment_max(
     data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
 ) -> Tensor:
@@ -73,6 +83,7 @@ def unsorted_segment_max(
     return ops.UnsortedSegmentMax(data, segment_ids, num_segments, name)
 
 
+@direct
 def unsorted_segment_min(
     data: TensorLike, segment_ids: TensorLike, num_segments: TensorLike, name: str | None = None
 ) -> Tensor:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from tfcompat._core import Tensor, ops
+from tfcompat._core import Tensor, direct, ops
 from tfcompat._typing import TensorLike
 
 
+@direct
 def softmax(logits: TensorLike, axis: TensorLike = None, name: str | None = None) -> Tensor:
     """Returns `exp(logits)`, scaled to sum to 1 along `axis`, which defaults to the last."""
     return ops.Softmax(logits, axis, name)
 
 
+@direct
 def log_softmax(logits: TensorLike, axis: TensorLike = None, name: str | None = None) -> Tensor:
     """Returns the logarithm of `softmax`, accurate even where that underflows."""
     return ops.LogSoftmax(logits, axis, name)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from tfcompat._checks import require
-from tfcompat._core import Tensor, convert, ops
-from tfcompat._dispatch import NotDenseError, dispatch
+from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._dtypes import as_dtype, float16, float32, float64, int32, int64
 from tfcompat._typing import DTypeLike, TensorLike
 from tfcompat.errors import InvalidDataTypeError, ShapeMismatchError
@@ -16,8 +15,6 @@ def reduce_variance(
     """Returns the mean squared distance from the mean over `axis`, or over every axis. It is real."""
     try:
         return ops.Moments(input_tensor, axis, keepdims, name)[1]
-    except NotDenseError:
-        return dispatch("reduce_variance", input_tensor, axis, keepdims, name)
     except InvalidDataTypeError:
         x = convert(input_tensor)
         if not x.dtype.is_complex:
@@ -42,6 +39,7 @@ def reduce_euclidean_norm(
     return ops.Norm(x, axis, keepdims, 2.0, name)
 
 
+@direct
 def cumulative_logsumexp(
     x: TensorLike, axis: TensorLike = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
 ) -> Tensor:

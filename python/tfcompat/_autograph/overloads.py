@@ -24,6 +24,8 @@ class Indexed:
 
 def as_indexed(iterable: Any) -> Indexed | None:
     """None for what Python should iterate over."""
+    if type(iterable) is tf.RaggedTensor and not tf.executing_eagerly():
+        return Indexed(iterable.nrows(tf.int32), iterable.__getitem__, lambda: iterable)
     if not is_staged(iterable):
         return iterable if type(iterable) is Indexed else None
     tensor = tf.convert_to_tensor(iterable)

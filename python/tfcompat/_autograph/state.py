@@ -11,6 +11,7 @@ import numpy as np
 
 import tfcompat as tf
 from tfcompat import nest
+from tfcompat._composite import CompositeTensor
 from tfcompat._traced_control import as_carried, as_condition
 
 UNDEFINED: Any = type("Undefined", (), {})()
@@ -89,7 +90,11 @@ class Snapshot:
         return [_zeros_like(each) for each in self.carried]
 
     def shapes(self, declared: dict[int, tf.TensorShape]) -> list[tf.TensorShape]:
-        """The shapes of `carried`, or those declared for the leaves' ids."""
+        """The shapes of `carried`, or those declared for the leaves' ids. A composite keeps only to its spec."""
+        for value in nest.flatten(self.value):
+            if isinstance(value, CompositeTensor):
+                parts = nest.flatten(value, expand_composites=True), nest.flatten(value._type_spec._component_specs)
+                declared = {id(part): spec.shape for part, spec in zip(*parts, strict=True)} | declared
         pairs = zip(self.leaves, self._slots, strict=True)
         return [declared.get(id(leaf), shape_of(slot)) for leaf, slot in pairs if slot is not None]
 

@@ -1,5 +1,5 @@
 """Modules at the paths of TensorFlow's private ones."""
 
-from tfcompat.python import eager, framework
+from tfcompat.python import eager, framework, ops, ragged
 
-__all__ = ["eager", "framework"]
+__all__ = ["eager", "framework", "ops", "ragged"]
