@@ -75,6 +75,7 @@ def test_clients_recognise_the_switch(python):
         assert importlib.util.find_spec("tensorflow") and not importlib.util.find_spec("tensorflow.keras")
         import tensorflow as tf, tensorflow.compat.v2 as v2, tensorflow.experimental.dlpack
         from tensorflow.math import log
+        from tensorflow.random.experimental import stateless_shuffle
         from tensorflow.python.eager import context
         from tensorflow import *
         tfcompat.install()

@@ -10,7 +10,7 @@ import os
 import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import tfcompat
@@ -19,9 +19,12 @@ from tfcompat.version import GIT_VERSION, VERSION
 
 ROOT = "tensorflow"
 _PATH_ENTRY = os.path.join(os.path.dirname(__file__), "_switch_path")
+_NAMESPACE_TYPES = (ModuleType, SimpleNamespace)
 
 
 def _is_our_module(value: Any) -> bool:
+    if isinstance(value, SimpleNamespace):  # Such as `random.experimental`.
+        return True
     return isinstance(value, ModuleType) and value.__name__.partition(".")[0] == "tfcompat"
 
 
@@ -33,7 +36,7 @@ def _original(name: str) -> ModuleType | None:
             return None
         try:
             module = getattr(module, part) if hasattr(module, part) else import_module(f"{module.__name__}.{part}")
-        except ModuleNotFoundError:
+        except (ModuleNotFoundError, AttributeError):  # A plain namespace has no `__name__`.
             return None
         if not _is_our_module(module):
             return None
@@ -52,7 +55,7 @@ def _fill_mirror(mirror: ModuleType, original: ModuleType) -> None:
 
     public = {name: value for name, value in vars(original).items() if name[0] != "_" and type(value) is not Absent}
     members = vars(mirror)
-    members.update({name: value for name, value in public.items() if not isinstance(value, ModuleType)})
+    members.update({name: value for name, value in public.items() if not isinstance(value, _NAMESPACE_TYPES)})
     members.update(__doc__=original.__doc__, __file__=getattr(original, "__file__", None), __getattr__=look_up)
     members.update(__all__=list(getattr(original, "__all__", public)))
     members.update(__dir__=lambda: list({*members, *mirror.__all__}))
