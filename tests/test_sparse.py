@@ -256,7 +256,7 @@ def test_expand_dims_takes_a_sparse_tensor():
 
 @pytest.mark.parametrize("wrap", [lambda f: f, tf.function(input_signature=[tf.SparseTensorSpec([None, None])])])
 def test_mapping_over_rows(wrap):
-    assert parts(wrap(lambda x: map_fn(lambda row: row * 2.0, x, None))(example())) == parts(example() * 2.0)
-    assert wrap(lambda x: map_fn(tf.sparse.reduce_sum, x, tf.float32))(example()).numpy().tolist() == [-1, 0, 3]
-    stacked = map_fn(tf.sparse.eye, tf.constant([1, 2]), tf.SparseTensorSpec())
+    assert parts(wrap(lambda x: tf.map_fn(lambda row: row * 2.0, x))(example())) == parts(example() * 2.0)
+    assert wrap(lambda x: tf.map_fn(tf.sparse.reduce_sum, x, tf.float32))(example()).numpy().tolist() == [-1, 0, 3]
+    stacked = tf.map_fn(tf.sparse.eye, tf.constant([1, 2]), tf.SparseTensorSpec())
     assert dense(stacked).tolist() == [[[1, 0], [0, 0]], [[1, 0], [0, 1]]]

@@ -158,7 +158,7 @@ class Graph(_Holder):
     def inline(self, arguments: Sequence[Any], captures: Sequence[Tensor] | None = None, /) -> list[Any]:
         """Applies the ops that matter one by one, with other values for the captures if those are given."""
     def evaluate(self, tensors: Sequence[Tensor], arguments: Sequence[Tensor | None], /) -> list[Any]:
-        """Applies only the ops that some of its tensors depend on. ValueError if that takes an argument that is None."""
+        """Applies only the ops that some of its tensors depend on. ValueError if an argument for that is None."""
     def vectorize(self, arguments: Sequence[Tensor], size: Tensor, /) -> list[Any]:
         """The results for each of `size` (int64) rows of the arguments, stacked."""
     def gradients(

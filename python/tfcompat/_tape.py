@@ -85,7 +85,7 @@ class GradientTape(_core.Tape):
         output_gradients: Any = None,
         unconnected_gradients: UnconnectedGradients | str = _NONE,
     ) -> Any:
-        """Returns the gradient of the sum of `target`, weighted by `output_gradients`, in the structure of `sources`."""
+        """Returns the gradient of the sum of `target`, weighted by `output_gradients`, for each of `sources`."""
         gives_zeros = unconnected_gradients is not _NONE and wants_zeros(unconnected_gradients)
         targets = [target] if type(target) is Tensor else self._targets(target)
         weights = None if output_gradients is None else _weights(output_gradients, targets)

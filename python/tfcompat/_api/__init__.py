@@ -1,1 +1,1 @@
-"""The public functions, one module for each family. The namespaces (`tfcompat`, `tfcompat.math`, ...) re-export them."""
+"""The public functions, one module for each family. The namespaces, such as `tfcompat.math`, export them."""
