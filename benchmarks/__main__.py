@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import report, startup
-from .job import INTERFACES, LIBRARIES, SIZES, SUBJECT, XLA, Job, Outcomes
+from .job import AWKWARD, INTERFACES, LIBRARIES, SIZES, SUBJECT, XLA, Job, Outcomes
 from .worker import SUITES, run_in_new_process
 
 
@@ -49,6 +49,7 @@ def _measure(jobs: list[Job], libraries: list[str], saved_peers: Path | None) ->
     references: dict[str, object] = {}
     for library in libraries:
         known = outcomes[library] = {} if library == SUBJECT else saved.setdefault(library, {})
+        known.update({job.key: None for job in jobs if not job.suits(library)})
         if missing := [job for job in jobs if job.key not in known]:
             print(f"{library}: {len(missing)} cases", file=sys.stderr)
             known.update(run_in_new_process(library, missing, references))
@@ -61,7 +62,7 @@ def _measure(jobs: list[Job], libraries: list[str], saved_peers: Path | None) ->
 def main() -> int:
     options = _parse_arguments()
     if options.suite == "import":
-        startup.report([library for library in options.libraries if library != XLA])
+        startup.report([library for library in options.libraries if library not in (XLA, AWKWARD)])
         return 0
     every_job = SUITES[options.suite].jobs(options.interface, options.sizes, options.seed)
     jobs = [job for job in every_job if re.search(options.only, job.name)]

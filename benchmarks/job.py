@@ -26,6 +26,12 @@ class Job(NamedTuple):
     def key(self) -> str:
         return "/".join(map(str, self))
 
+    def suits(self, library: str) -> bool:
+        """Whether the library is a peer for this kind of job."""
+        if self.suite == "ragged":
+            return library in ("tensorflow", AWKWARD, SUBJECT)
+        return self.interface in TRACED_INTERFACES if library == XLA else library != AWKWARD
+
 
 class Timed(NamedTuple):
     """A statement for `timeit` with the names it uses, and a way to get its results as arrays."""

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from . import applications, libraries, networks, ops, programs, ragged, random_cases, sparse, traced
-from .job import TRACED_INTERFACES, Job, Outcome, Timed
+from .job import Job, Outcome, Timed
 
 _PROGRAMS = {"programs": programs, "traced": traced, "networks": networks, "applications": applications}
 SUITES: dict[str, Any] = {suite.name: suite for suite in ops.SUITES}
@@ -56,8 +56,6 @@ def best_seconds(timed: Timed, budget: float) -> float:
 
 
 def measure(job: Job, library: libraries.Library, reference: list[dict[str, Any]] | None) -> Outcome:
-    if library.uses_xla and job.interface not in TRACED_INTERFACES:
-        return None
     try:
         timed = SUITES[job.suite].prepare(job, library)
         if timed is None:
@@ -65,10 +63,8 @@ def measure(job: Job, library: libraries.Library, reference: list[dict[str, Any]
         samples = [sample(np.asarray(result)) for result in timed.results()]
         if reference is not None:
             check(samples, reference)
-        return {
-            "seconds": best_seconds(timed, (PROGRAM_BUDGETS if job.suite in _PROGRAMS else OP_BUDGETS)[job.size]),
-            "samples": samples,
-        }
+        budgets = PROGRAM_BUDGETS if job.suite in _PROGRAMS else OP_BUDGETS
+        return {"seconds": best_seconds(timed, budgets[job.size]), "samples": samples}
     except Exception as error:  # reported with the results, so that one case does not cost the run
         return {"error": f"{type(error).__name__}: {error}"}
 

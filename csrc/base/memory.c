@@ -61,6 +61,15 @@ static _Thread_local FreeList free_lists[SMALL_CLASSES];
 static _Thread_local bool has_free_lists;
 static pthread_key_t thread_exit;
 
+// Finding a shared library's thread-local variables takes a call, which the thread that loaded this one is spared.
+static void *first_thread;
+static FreeList first_thread_lists[SMALL_CLASSES];
+
+static inline FreeList *own_list(unsigned size_class) {
+    return __builtin_expect(__builtin_thread_pointer() == first_thread, true) ? &first_thread_lists[size_class]
+                                                                              : &free_lists[size_class];
+}
+
 static void close_free_lists(void *unused) {
     for (FreeList *list = free_lists; list < free_lists + SMALL_CLASSES; list++) {
         while (list->first) {
@@ -179,7 +188,7 @@ void *memory_alloc(size_t bytes) {
     if (bytes > MAX_SMALL_BYTES) return alloc_large(bytes);
     unsigned size_class;
     bytes = rounded_size(bytes, &size_class);
-    FreeList *list = &free_lists[size_class];
+    FreeList *list = own_list(size_class);
     void **block = list->first;
     if (!block) return new_small_block(bytes);
     list->first = (void **)*block;
@@ -198,7 +207,7 @@ void memory_free(void *block, size_t bytes) {
         free_large(block, bytes);
         return;
     }
-    FreeList *list = &free_lists[size_class];
+    FreeList *list = own_list(size_class);
     if (list->room < bytes) {
         free(block);
         return;
@@ -225,12 +234,15 @@ static void unlock_cache(void) { pthread_mutex_unlock(&cache.lock); }
 static void empty_cache_in_child(void) {
     while (cache.count) release_oldest();
     cache.has_sweeper = false;
+    if (first_thread != __builtin_thread_pointer()) first_thread = NULL;
     unlock_cache();
 }
 
 // This runs before other constructors, so that a fork takes this lock last, as everything else does.
 __attribute__((constructor(101))) static void initialize_memory(void) {
     cache.machine_bytes = total_memory();
+    first_thread = __builtin_thread_pointer();
+    for (int i = 0; i < SMALL_CLASSES; i++) first_thread_lists[i].room = LIST_BYTES;
     pthread_key_create(&thread_exit, close_free_lists);
     pthread_atfork(lock_cache, unlock_cache, empty_cache_in_child);
 }

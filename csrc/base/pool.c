@@ -1,5 +1,6 @@
 // One job runs at a time. Each thread starts on its own stretch of the chunks, so that it meets the data it had in
-// the previous op, and then helps with the others'. The caller waits only for workers that have joined: one that is
+// the previous op, and then helps with the others'. Jobs go forwards and backwards in turn, so each begins with what
+// is still in the cache. The caller waits only for workers that have joined: one that is
 // asleep or descheduled costs nothing.
 #include "base/pool.h"
 
@@ -25,7 +26,7 @@ enum {
 
 typedef struct Stretch {
     _Alignas(CACHE_LINE) atomic_llong next_chunk;
-    int64_t end_chunk;
+    int64_t first_chunk, end_chunk;
 } Stretch;
 
 static struct {
@@ -35,6 +36,7 @@ static struct {
     void *context;
     int64_t count, grain;
     int threads;
+    bool is_backward;
 
     _Alignas(CACHE_LINE) atomic_bool is_busy;
     atomic_int sleepers;
@@ -56,8 +58,9 @@ static void run_chunks(int thread) {
     for (int i = 0; i < pool.threads; i++) {
         Stretch *stretch = &pool.stretches[(thread + i) % pool.threads];
         while (atomic_load_explicit(&stretch->next_chunk, memory_order_relaxed) < stretch->end_chunk) {
-            const int64_t chunk = atomic_fetch_add_explicit(&stretch->next_chunk, 1, memory_order_relaxed);
+            int64_t chunk = atomic_fetch_add_explicit(&stretch->next_chunk, 1, memory_order_relaxed);
             if (chunk >= stretch->end_chunk) break;
+            if (pool.is_backward) chunk = stretch->first_chunk + stretch->end_chunk - 1 - chunk;
             pool.task(pool.context, chunk * pool.grain, min_i64((chunk + 1) * pool.grain, pool.count));
         }
     }
@@ -98,9 +101,11 @@ static void share_out(int64_t count, int64_t grain, RangeTask task, void *contex
     pool.context = context;
     pool.count = count;
     pool.grain = grain;
+    pool.is_backward = !pool.is_backward;
     pool.threads = (int)min_i64(min_i64(size, pool.workers + 1), chunks);
     for (int i = 0; i < pool.threads; i++) {
         atomic_store_explicit(&pool.stretches[i].next_chunk, chunks * i / pool.threads, memory_order_relaxed);
+        pool.stretches[i].first_chunk = chunks * i / pool.threads;
         pool.stretches[i].end_chunk = chunks * (i + 1) / pool.threads;
     }
     atomic_store_explicit(&pool.members, IS_OPEN, memory_order_release);

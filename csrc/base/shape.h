@@ -12,6 +12,9 @@ typedef struct Shape {
     int64_t dims[MAX_RANK];
 } Shape;
 
+// A loop over a few axes or inputs, which would only get slower if it were vectorised or made a call of `memcpy`.
+#define SHORT_LOOP(i, count) for (int i = 0; i < (count); i++, ({ __asm__(""); }))
+
 static inline int64_t min_i64(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t max_i64(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }

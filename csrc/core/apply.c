@@ -27,7 +27,7 @@ bool remove_recorder(Recorder *recorder) {
     return false;
 }
 
-static inline bool check_inputs(const Node *node, bool needs_values) {
+__attribute__((noinline)) static bool check_inputs(const Node *node, bool needs_values) {
     const Schema *schema = node->op->schema;
     const int n_in = node->n_in;
     if (n_in != schema->n_inputs) {
@@ -61,6 +61,22 @@ static inline bool check_inputs(const Node *node, bool needs_values) {
     return true;
 }
 
+// True for most calls. The rest are left to `check_inputs`.
+static inline bool has_plain_inputs(const Node *node) {
+    const Schema *schema = node->op->schema;
+    if (schema->list_input != NONE ||
+        (node->n_in != schema->n_inputs && node->n_in != schema->n_inputs - schema->last_input_is_optional))
+        return false;
+    for (int i = 0; i < node->n_in; i++) {
+        const Tensor *input = node->in[i];
+        const InputSpec *spec = &schema->inputs[i];
+        if (!dtype_in(input->dtype, spec->allowed) || input->dtype != node->in[spec->first_alike]->dtype ||
+            input->storage >= STORAGE_NONE)
+            return false;
+    }
+    return true;
+}
+
 static bool abandon(const Node *node) {
     for (int i = 0; i < node->n_out; i++) {
         tensor_release(node->out[i]);
@@ -86,7 +102,7 @@ static inline bool run_shape_rule(const Node *node, Call *call, void *plan, bool
     } else {
         for (int i = 0; i < node->n_out; i++) node->out[i] = NULL;
     }
-    return check_inputs(node, !is_symbolic) && node->op->shape(call);
+    return (has_plain_inputs(node) || check_inputs(node, !is_symbolic)) && node->op->shape(call);
 }
 
 bool infer(const Node *node, Call *call, void *plan) {
@@ -113,11 +129,12 @@ static inline bool run(const Node *node, unsigned donated, bool may_unlock) {
     if (!run_shape_rule(node, &call, plan, false, donated)) return abandon(node);
     if (call.view_offset != UNKNOWN || !op->kernel) return true;
 
-    int64_t elements = (op->flags & OP_STATEFUL) != 0;
-    for (int i = 0; i < node->n_out; i++) elements += node->out[i] ? node->out[i]->count : 1;
-    if (elements == 0) return true;
-    for (int i = (op->flags & OP_SHAPE_ONLY) != 0; i < node->n_in; i++) elements += node->in[i]->count;
-    const bool unlocks = may_unlock && elements >= LONG_WORK_ELEMENTS / (op->flags & OP_COSTLY ? COSTLY_FACTOR : 1);
+    int64_t elements = node->n_out && node->out[0] ? node->out[0]->count : 1;
+    for (int i = 1; i < node->n_out; i++) elements += node->out[i] ? node->out[i]->count : 1;
+    if (elements == 0 && !(op->flags & OP_STATEFUL)) return true;
+    SHORT_LOOP(i, node->n_in) elements += i || !(op->flags & OP_SHAPE_ONLY) ? node->in[i]->count : 0;
+    const bool unlocks = elements >= LONG_WORK_ELEMENTS / COSTLY_FACTOR && may_unlock &&
+                         (elements >= LONG_WORK_ELEMENTS || op->flags & OP_COSTLY);
 
     if (op->plan) op->plan(&call);
     void *lock_state = unlocks ? long_work.begin() : NULL;

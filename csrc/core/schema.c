@@ -88,6 +88,13 @@ static bool parse_input(ParsedSignature *parsed, char *name, char *type) {
     InputSpec *input = &schema->inputs[schema->n_inputs++];
     *input = schema->type_variables[variable] ? (InputSpec){name, parsed->variable_sets[variable], variable}
                                               : (InputSpec){name, parse_set(type), NONE};
+    input->first_alike = schema->n_inputs - 1;
+    input->is_alone = schema->list_input != input->first_alike;
+    for (int i = schema->n_inputs - 2; i >= 0; i--) {
+        if (input->type_variable == NONE || schema->inputs[i].type_variable != input->type_variable) continue;
+        input->first_alike = i;
+        input->is_alone = schema->inputs[i].is_alone = false;
+    }
     return input->allowed != 0 && !(schema->last_input_is_optional && schema->list_input != NONE);
 }
 

@@ -9,6 +9,8 @@ typedef struct InputSpec {
     const char *name;
     DTypeSet allowed;
     int type_variable;  // Inputs with the same one, unless it is NONE, have the same dtype.
+    int first_alike;    // The first input with that variable, which may be this one.
+    bool is_alone;      // No other input, or item of a list, has it.
 } InputSpec;
 
 #define ATTR_KINDS(X)        \

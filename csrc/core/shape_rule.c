@@ -12,7 +12,8 @@ static Tensor *reusable_input(const Call *call, DType dtype, int64_t count) {
     return NULL;
 }
 
-bool set_output(Call *call, int index, DType dtype, int rank, const int64_t *dims) {
+__attribute__((noinline)) static bool set_any_output(Call *call, int index, DType dtype, int rank,
+                                                     const int64_t *dims) {
     Tensor **out = &call->out[index];
     tensor_release(*out);
     *out = NULL;
@@ -25,6 +26,14 @@ bool set_output(Call *call, int index, DType dtype, int rank, const int64_t *dim
     Tensor *input = call->donated && index == 0 ? reusable_input(call, dtype, count) : NULL;
     *out = input ? tensor_view(input, rank, dims, 0) : tensor_new(dtype, rank, dims);
     return *out != NULL;
+}
+
+bool set_output(Call *call, int index, DType dtype, int rank, const int64_t *dims) {
+    int64_t signs = rank;
+    SHORT_LOOP(i, rank) signs |= dims[i];
+    if (signs < 0 || call->is_symbolic || call->donated || call->out[index])
+        return set_any_output(call, index, dtype, rank, dims);
+    return (call->out[index] = tensor_new(dtype, rank, dims)) != NULL;
 }
 
 bool set_output_view(Call *call, int rank, const int64_t *dims, int64_t offset) {
@@ -53,9 +62,9 @@ bool known_ints(const Tensor *tensor, Ints *ints) {
     if (!data) {
         for (int i = 0; i < ints->count; i++) ints->values[i] = UNKNOWN_VALUE;
     } else if (tensor->dtype == DT_INT32) {
-        for (int i = 0; i < ints->count; i++) ints->values[i] = ((const int32_t *)data)[i];
+        SHORT_LOOP(i, ints->count) ints->values[i] = ((const int32_t *)data)[i];
     } else if (tensor->dtype == DT_INT64) {
-        for (int i = 0; i < ints->count; i++) ints->values[i] = max_i64(((const int64_t *)data)[i], UNKNOWN_VALUE + 1);
+        SHORT_LOOP(i, ints->count) ints->values[i] = max_i64(((const int64_t *)data)[i], UNKNOWN_VALUE + 1);
     } else {
         cast_elements(DT_INT64, ints->values, tensor->dtype, data, ints->count);
         // A uint64 too large for int64 must not pass for a negative number.

@@ -34,16 +34,35 @@ static inline bool count_elements(bool may_be_unknown, int rank, const int64_t *
     return true;
 }
 
-static inline Tensor *allocate(Storage storage, DType dtype, int rank, const int64_t *dims) {
+// The count, UNKNOWN, or less than that on failure.
+__attribute__((noinline)) static int64_t checked_count(bool may_be_unknown, int rank, const int64_t *dims) {
     int64_t count;
-    if (!count_elements(storage == STORAGE_SYMBOLIC, rank, dims, &count)) return NULL;
+    return count_elements(may_be_unknown, rank, dims, &count) ? count : UNKNOWN - 1;
+}
+
+__attribute__((cold, noinline)) static Tensor *refuse_allocation(DType dtype, int rank, const int64_t *dims) {
+    record_error(ERROR_RESOURCE_EXHAUSTED, "out of memory for shape %s of %s", DIMS_TEXT(rank, dims),
+                 dtype_name(dtype));
+    return NULL;
+}
+
+// The count if all sizes are positive and it is far from any limit, else 0.
+static inline int64_t plain_count(int rank, const int64_t *dims) {
+    uint64_t count = rank <= MAX_RANK && rank != UNKNOWN;
+    for (int i = 0; i < rank; i++) {
+        if (((uint64_t)dims[i] | count) >> 24) return 0;
+        count *= (uint64_t)dims[i];
+    }
+    return (int64_t)count;
+}
+
+__attribute__((always_inline)) static inline Tensor *allocate(Storage storage, DType dtype, int rank,
+                                                              const int64_t *dims) {
+    int64_t count = plain_count(rank, dims);
+    if (!count && (count = checked_count(storage == STORAGE_SYMBOLIC, rank, dims)) < UNKNOWN) return NULL;
     const size_t data_bytes = storage == STORAGE_INLINE ? (size_t)count * dtype_size(dtype) : 0;
     Tensor *tensor = memory_alloc(header_bytes(rank) + data_bytes);
-    if (!tensor) {
-        record_error(ERROR_RESOURCE_EXHAUSTED, "out of memory for shape %s of %s", DIMS_TEXT(rank, dims),
-                     dtype_name(dtype));
-        return NULL;
-    }
+    if (!tensor) return refuse_allocation(dtype, rank, dims);
     atomic_init(&tensor->references, 1);
     atomic_init(&tensor->id, 0);
     tensor->dtype = (uint8_t)dtype;
@@ -54,7 +73,7 @@ static inline Tensor *allocate(Storage storage, DType dtype, int rank, const int
     tensor->data = storage == STORAGE_INLINE ? (char *)tensor + header_bytes(rank) : NULL;
     tensor->base = NULL;
     tensor->graph_id = 0;
-    for (int i = 0; i < rank; i++) tensor->dims[i] = dims[i];
+    SHORT_LOOP(i, rank) tensor->dims[i] = dims[i];
     return tensor;
 }
 

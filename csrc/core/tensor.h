@@ -40,6 +40,18 @@ Tensor *tensor_from_data(DType dtype, int rank, const int64_t *dims, const void 
 // A tensor without data of its own: borrowed (the caller sets `data`), a stand-in or symbolic.
 Tensor *tensor_new_header(Storage storage, DType dtype, int rank, const int64_t *dims);
 
+// A borrowed scalar or vector that lives on the caller's stack, and is never released.
+typedef union LocalTensor {
+    Tensor tensor;
+    char room[sizeof(Tensor) + sizeof(int64_t)];
+} LocalTensor;
+
+static inline Tensor *local_tensor(LocalTensor *local, DType dtype, int rank, int64_t count, void *data) {
+    local->tensor = (Tensor){2, (uint8_t)dtype, STORAGE_BORROWED, (int8_t)rank, .count = count, .data = data};
+    local->tensor.dims[0] = count;
+    return &local->tensor;
+}
+
 // The elements of `source` from `offset` on, under another shape. Small and borrowed sources are copied.
 Tensor *tensor_view(Tensor *source, int rank, const int64_t *dims, int64_t offset);
 
@@ -100,7 +112,7 @@ static inline int64_t dim_of(const Tensor *tensor, int axis) {
 
 static inline void shape_copy(Shape *shape, const Tensor *tensor) {
     shape->rank = (int)tensor->rank;
-    for (int i = 0; i < tensor->rank; i++) shape->dims[i] = tensor->dims[i];
+    SHORT_LOOP(i, tensor->rank) shape->dims[i] = tensor->dims[i];
 }
 
 // Whether both shapes are fully known and equal.

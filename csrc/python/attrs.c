@@ -19,6 +19,10 @@ static bool parse_int(PyObject *value, int64_t *out) {
 static bool parse_ints(PyObject *value, bool is_shape, ParsedAttrs *attrs, Attr *out) {
     const int capacity = sizeof attrs->ints / sizeof *attrs->ints;
     int64_t *ints = attrs->ints + attrs->n_ints;
+    if (PyLong_CheckExact(value) && !is_shape && attrs->n_ints < capacity) {
+        *out = (Attr){.ints = {ints, 1}};
+        return parse_int(value, &attrs->ints[attrs->n_ints++]);
+    }
     const bool is_list = !PyLong_Check(value) && PySequence_Check(value) && PySequence_Size(value) >= 0;
     PyErr_Clear();  // A scalar array or tensor has no length.
     PyObject *items = is_list ? PySequence_Tuple(value) : PyTuple_Pack(1, value);
@@ -49,7 +53,8 @@ static const char *parse_text(PyObject *value) {
     return text && strlen(text) == (size_t)length ? text : NULL;
 }
 
-static bool parse_attr(const OpDef *op, const AttrSpec *spec, PyObject *value, ParsedAttrs *attrs, Attr *out) {
+__attribute__((noinline)) static bool parse_attr(const OpDef *op, const AttrSpec *spec, PyObject *value,
+                                                 ParsedAttrs *attrs, Attr *out) {
     switch (spec->kind) {
     case ATTR_BOOL:
         out->i = value == Py_True || (value != Py_False && PyArray_IsScalar(value, Bool) && PyObject_IsTrue(value));
@@ -92,7 +97,9 @@ bool parse_attrs(const OpDef *op, PyObject *const *values, Py_ssize_t count, Par
     attrs->n_ints = 0;
     for (int i = 0; i < schema->n_attrs; i++) {
         const AttrSpec *spec = &schema->attrs[i];
-        if (i < count && values[i] != Py_None) {
+        if (i < count && spec->kind == ATTR_BOOL && PyBool_Check(values[i])) {
+            attrs->values[i].i = values[i] == Py_True;
+        } else if (i < count && values[i] != Py_None) {
             if (!parse_attr(op, spec, values[i], attrs, &attrs->values[i])) return false;
         } else if (spec->is_required) {
             return refuse(op, spec, ERROR_INVALID_DTYPE, "given", Py_None);

@@ -47,6 +47,10 @@ bool add_tensor_type(PyObject *module);
 static inline bool is_tensor(PyObject *object) { return Py_IS_TYPE(object, tensor_type); }
 static inline Tensor *tensor_of(PyObject *object) { return ((PyTensor *)object)->tensor; }
 
+// The `graph_id` of an eager tensor that Python has held outside any trace. That tells a graph's real captures from the
+// constants that were made while tracing it.
+#define SEEN_OUTSIDE_TRACES UINT64_MAX
+
 // Takes over the reference. A NULL tensor means that an exception is set.
 PyObject *wrap_tensor(Tensor *tensor);
 

@@ -1,4 +1,6 @@
 // Calling ops from Python: `_core.ops`, and the conversion of arguments by each op's signature.
+#include <math.h>
+
 #include "base/memory.h"
 #include "python/arrays.h"
 #include "python/dispatch.h"
@@ -34,6 +36,49 @@ static DType shared_dtype(const Schema *schema, PyObject *const *values, int cou
         }
     }
     return dtype_in(of_array, INEXACT_TYPES) ? of_array : DT_INVALID;
+}
+
+enum { MAX_LITERAL_INTS = 8 };
+
+// Room for a number or a short list of ints, which then needs no allocation.
+typedef struct Literal {
+    LocalTensor tensor;
+    union {
+        int32_t int32[MAX_LITERAL_INTS];
+        int64_t int64[MAX_LITERAL_INTS];
+        float float32;
+        double float64;
+    };
+} Literal;
+
+static inline bool read_literal_int(Literal *literal, DType dtype, Py_ssize_t index, PyObject *value) {
+    int overflow = 1;
+    const int64_t number = PyLong_CheckExact(value) ? PyLong_AsLongLongAndOverflow(value, &overflow) : 0;
+    if (dtype == DT_INT64) literal->int64[index] = number;
+    if (dtype == DT_INT32) literal->int32[index] = (int32_t)number;
+    return !overflow && (dtype == DT_INT64 || number == (int32_t)number);
+}
+
+// NULL leaves the value to `to_tensor`.
+static inline Tensor *read_literal(Literal *literal, PyObject *value, DType dtype) {
+    if (PyFloat_CheckExact(value)) {
+        literal->float64 = PyFloat_AS_DOUBLE(value);
+        if (dtype == DT_FLOAT32) literal->float32 = (float)literal->float64;
+        const bool fits = dtype == DT_FLOAT64 || (dtype == DT_FLOAT32 && !isinf(literal->float32));
+        return fits ? local_tensor(&literal->tensor, dtype, 0, 1, literal->int64) : NULL;
+    }
+    if (!dtype_in(dtype, INDEX_TYPES)) return NULL;
+    if (!PyList_CheckExact(value) && !PyTuple_CheckExact(value)) {
+        return read_literal_int(literal, dtype, 0, value) ? local_tensor(&literal->tensor, dtype, 0, 1, literal->int64)
+                                                          : NULL;
+    }
+    const Py_ssize_t count = PySequence_Fast_GET_SIZE(value);
+    PyObject *const *items = PySequence_Fast_ITEMS(value);
+    if (count == 0 || count > MAX_LITERAL_INTS) return NULL;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (!read_literal_int(literal, dtype, i, items[i])) return NULL;
+    }
+    return local_tensor(&literal->tensor, dtype, 1, count, literal->int64);
 }
 
 static Tensor *convert_input(const InputSpec *spec, PyObject *value, DType dtype) {
@@ -101,8 +146,8 @@ static PyObject *apply_with_outputs(Node node, PyObject *name) {
     return result;
 }
 
-static inline PyObject *call_with_inputs(const OpDef *op, PyObject *const *values, Tensor **in, int n_in,
-                                         PyObject *const *args, Py_ssize_t count) {
+static PyObject *call_with_inputs(const OpDef *op, PyObject *const *values, Tensor **in, int n_in,
+                                  PyObject *const *args, Py_ssize_t count) {
     const Schema *schema = op->schema;
     PyObject *const *rest = args + schema->n_inputs, *handler = NULL;
     const Py_ssize_t n_rest = count - schema->n_inputs;
@@ -148,14 +193,47 @@ __attribute__((noinline)) static PyObject *call_with_list(const OpDef *op, PyObj
     return result;
 }
 
+// The input as a literal, if it is one and its dtype is plain to see: its own, or that of a tensor beside it.
+static inline Tensor *literal_input(const Schema *schema, PyObject *const *args, int index, Literal *literal) {
+    const InputSpec *spec = &schema->inputs[index];
+    DType dtype = spec->allowed == DTYPE_BIT(DT_INT64) ? DT_INT64
+                  : PyFloat_CheckExact(args[index])    ? DT_FLOAT32
+                                                       : DT_INT32;
+    if (!spec->is_alone) {
+        const int other = spec->first_alike < index ? spec->first_alike : index + 1;
+        if (schema->inputs[other].first_alike != spec->first_alike || !is_tensor(args[other])) return NULL;
+        dtype = tensor_of(args[other])->dtype;
+    }
+    return dtype_in(dtype, spec->allowed) ? read_literal(literal, args[index], dtype) : NULL;
+}
+
+__attribute__((noinline)) static PyObject *call_converting(const OpDef *op, PyObject *const *args, Py_ssize_t count,
+                                                           int n_in) {
+    Tensor *in[MAX_ARGUMENTS];
+    return call_with_inputs(op, args, in, n_in, args, count);
+}
+
 PyObject *call_op(const OpDef *op, PyObject *const *args, Py_ssize_t count) {
     const Schema *schema = op->schema;
     const int declared = schema->n_inputs, most = declared + schema->n_attrs + 1;
     if ((count < declared || count > most) && !check_count(op->name, count, declared, most)) return NULL;
     if (schema->list_input != NONE) return call_with_list(op, args, count);
-    Tensor *in[MAX_ARGUMENTS];
     const int n_in = declared - (schema->last_input_is_optional && args[declared - 1] == Py_None);
-    return call_with_inputs(op, args, in, n_in, args, count);
+    if (schema->n_outputs != 1 || schema->list_output != NONE || has_op_observers || thread_mode.graph)
+        return call_converting(op, args, count, n_in);
+
+    // The commonest call by far is an eager one on tensors and literals, which has nothing to allocate or release.
+    Tensor *in[MAX_ARGUMENTS], *out;
+    Literal literals[MAX_ARGUMENTS];
+    for (int i = 0; i < n_in; i++) {
+        in[i] = is_tensor(args[i]) ? tensor_of(args[i]) : literal_input(schema, args, i, &literals[i]);
+        if (!in[i]) return call_converting(op, args, count, n_in);
+    }
+    ParsedAttrs attrs;
+    if (schema->n_attrs && !parse_attrs(op, args + declared, count - declared, &attrs)) return NULL;
+    if (!apply(&(Node){op, attrs.values, in, &out, n_in, 1}, 0)) return raise_status();
+    out->graph_id = SEEN_OUTSIDE_TRACES;
+    return wrap_tensor(out);
 }
 
 // Ops are builtin functions, which the interpreter calls fastest. Each is bound to one of these.

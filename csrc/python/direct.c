@@ -11,6 +11,12 @@ typedef struct PyDirect {
     const OpDef *op;
     PyObject *function, *names, *defaults;
     Py_ssize_t count, n_required;
+    // Unless the parameters are the op's arguments: where each argument is among them, and what must be true of the
+    // rest.
+    int n_arguments;
+    int8_t sources[MAX_PARAMETERS];  // NONE for the attribute's default.
+    unsigned unused;
+    PyObject *first_types;
     PyObject *weak_references;
 } PyDirect;
 
@@ -37,24 +43,59 @@ static inline bool bind(const PyDirect *self, PyObject *const *args, Py_ssize_t 
     return true;
 }
 
+// False if the call needs the shim's own logic.
+static inline bool select_arguments(const PyDirect *self, PyObject *const *values, PyObject **arguments) {
+    for (unsigned unused = self->unused; unused; unused &= unused - 1) {
+        const int i = __builtin_ctz(unused);
+        if (values[i] != PyTuple_GET_ITEM(self->defaults, i - self->n_required)) return false;
+    }
+    const Schema *schema = self->op->schema;
+    for (int i = 0; i < self->n_arguments; i++) {
+        arguments[i] = self->sources[i] == NONE ? Py_None : values[self->sources[i]];
+        if (arguments[i] == Py_None && i < schema->n_inputs - schema->last_input_is_optional) return false;
+    }
+    Py_ssize_t untried = self->first_types ? PyTuple_GET_SIZE(self->first_types) : -1;
+    while (untried > 0 && PyTuple_GET_ITEM(self->first_types, untried - 1) != (PyObject *)Py_TYPE(arguments[0]))
+        untried--;
+    return untried != 0;
+}
+
 // A failed op has changed nothing, so the shim runs it again, and the exception names the shim.
 static PyObject *direct_call(PyObject *object, PyObject *const *args, size_t n_and_flag, PyObject *keywords) {
     const PyDirect *self = (PyDirect *)object;
-    PyObject *values[MAX_PARAMETERS];
-    if (!has_op_observers && bind(self, args, PyVectorcall_NARGS(n_and_flag), keywords, values)) {
-        PyObject *result = call_op(self->op, values, self->count);
+    PyObject *values[MAX_PARAMETERS], *selected[MAX_PARAMETERS];
+    if (!has_op_observers && bind(self, args, PyVectorcall_NARGS(n_and_flag), keywords, values) &&
+        (!self->n_arguments || select_arguments(self, values, selected))) {
+        PyObject *result = call_op(self->op, self->n_arguments ? selected : values,
+                                   self->n_arguments ? self->n_arguments : self->count);
         if (result || !PyErr_ExceptionMatches(PyExc_Exception)) return result;
         PyErr_Clear();
     }
     return PyObject_Vectorcall(self->function, args, n_and_flag, keywords);
 }
 
+static bool read_sources(PyDirect *self, PyObject *names) {
+    self->n_arguments = (int)PyTuple_GET_SIZE(names);
+    self->unused = (1u << self->count) - 1;
+    for (int i = 0; i < self->n_arguments && self->n_arguments <= MAX_PARAMETERS; i++) {
+        const Py_ssize_t source =
+            PyTuple_GET_ITEM(names, i) == Py_None ? NONE : PySequence_Index(self->names, PyTuple_GET_ITEM(names, i));
+        if (PyErr_Occurred()) return false;
+        self->sources[i] = (int8_t)source;
+        if (source != NONE) self->unused &= ~(1u << source);
+    }
+    return (self->n_arguments <= MAX_PARAMETERS && !(self->unused & ((1u << self->n_required) - 1))) ||
+           raise_error(ERROR_TYPE, "%R does not list the required parameters", names);
+}
+
 static PyObject *direct_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-    PyObject *function;
-    if (!PyArg_ParseTuple(args, "O!", &PyFunction_Type, &function)) return NULL;
+    PyObject *function, *sources = NULL, *first_types = NULL;
+    const char *name = NULL;
+    if (!PyArg_ParseTuple(args, "O!|sO!O!", &PyFunction_Type, &function, &name, &PyTuple_Type, &sources, &PyTuple_Type,
+                          &first_types))
+        return NULL;
     PyCodeObject *code = (PyCodeObject *)PyFunction_GET_CODE(function);
-    const char *name =
-        PyTuple_GET_SIZE(code->co_names) == 2 ? PyUnicode_AsUTF8(PyTuple_GET_ITEM(code->co_names, 1)) : NULL;
+    if (!name && PyTuple_GET_SIZE(code->co_names) == 2) name = PyUnicode_AsUTF8(PyTuple_GET_ITEM(code->co_names, 1));
     const OpDef *op = name && code->co_argcount <= MAX_PARAMETERS ? find_op(name) : NULL;
     if (!op || op->flags & OP_STATEFUL) return raise_error(ERROR_TYPE, "%R is not just a call of a pure op", function);
     PyDirect *self = (PyDirect *)type->tp_alloc(type, 0);
@@ -68,7 +109,8 @@ static PyObject *direct_new(PyTypeObject *type, PyObject *args, PyObject *keywor
                        Py_XNewRef(defaults),
                        code->co_argcount,
                        code->co_argcount - (defaults ? PyTuple_GET_SIZE(defaults) : 0)};
-    if (!self->names) Py_CLEAR(self);
+    if (first_types && PyTuple_GET_SIZE(first_types)) self->first_types = Py_NewRef(first_types);
+    if (!self->names || (sources && !read_sources(self, sources))) Py_CLEAR(self);
     return (PyObject *)self;
 }
 
@@ -78,6 +120,7 @@ static void direct_dealloc(PyDirect *self) {
     Py_XDECREF(self->function);
     Py_XDECREF(self->names);
     Py_XDECREF(self->defaults);
+    Py_XDECREF(self->first_types);
     type->tp_free(self);
     Py_DECREF(type);
 }

@@ -11,6 +11,7 @@ typedef struct Slicing {
     int64_t bounds[N_BOUNDS][MAX_KEYS];
     uint64_t symbolic_mask[N_BOUNDS];
     Tensor *symbolic[N_BOUNDS][MAX_KEYS];  // In the scope, for the bounds in `symbolic_mask`.
+    LocalTensor vectors[N_BOUNDS];
     Attr masks[N_MASKS];
     Scope scope;
 } Slicing;
@@ -32,6 +33,9 @@ static bool read_bound(Slicing *s, int bound, PyObject *value) {
         s->symbolic_mask[bound] |= 1ULL << s->count;
         return true;
     }
+    int overflow = 1;
+    if (PyLong_CheckExact(value)) s->bounds[bound][s->count] = PyLong_AsLongLongAndOverflow(value, &overflow);
+    if (!overflow) return true;
     // Integers beyond 64 bits are clamped, as Python's own slices do.
     const int64_t number = PyNumber_AsSsize_t(value, NULL);
     s->bounds[bound][s->count] = number;
@@ -61,6 +65,7 @@ static bool read_key(Slicing *s, PyObject *key) {
 }
 
 static Tensor *bounds_vector(Slicing *s, int bound) {
+    if (!thread_mode.graph) return local_tensor(&s->vectors[bound], DT_INT64, 1, s->count, s->bounds[bound]);
     if (!s->symbolic_mask[bound]) return int_vector(&s->scope, s->count, s->bounds[bound]);
     for (int i = 0; i < s->count; i++) {
         if (!(s->symbolic_mask[bound] >> i & 1)) s->symbolic[bound][i] = int_scalar(&s->scope, s->bounds[bound][i]);
@@ -96,9 +101,9 @@ PyObject *get_item(PyObject *self, PyObject *key) {
     if (is_mask(key)) return call_op(OP(BooleanMask), (PyObject *[]){self, key, Py_None}, 3);
     Slicing s;
     Tensor *in[1 + N_BOUNDS];
-    in[0] = parse_slicing(&s, key, in + 1) ? to_tensor(self, (Conversion){0}) : NULL;
+    in[0] = parse_slicing(&s, key, in + 1) ? (is_tensor(self) ? tensor_of(self) : read_variable(self)) : NULL;
     PyObject *result = in[0] ? wrap_tensor(apply_single(OP(StridedSlice), s.masks, in, 1 + N_BOUNDS)) : NULL;
-    tensor_release(in[0]);
+    if (!is_tensor(self)) tensor_release(in[0]);
     scope_close(&s.scope);
     if (result && !is_tensor(self)) {
         Py_SETREF(result, PyObject_CallMethod(self, "_assignable_part", "OO", result, key));

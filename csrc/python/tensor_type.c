@@ -7,10 +7,6 @@
 PyTypeObject *tensor_type, *shape_type;
 static PyObject *shape_dims_slot;
 
-// The `graph_id` of an eager tensor that Python has held outside any trace. That tells a graph's real captures from the
-// constants that were made while tracing it.
-#define SEEN_OUTSIDE_TRACES UINT64_MAX
-
 // Guarded by the GIL.
 static PyTensor *spare_objects[64];
 static size_t n_spare_objects;

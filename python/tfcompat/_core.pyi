@@ -21,8 +21,13 @@ class _Ops:
 
 ops: _Ops
 
-def direct(shim: _Self, /) -> _Self:
-    """Makes a shim faster. Its whole body must be `return ops.Name(...)` of its parameters, in their order."""
+def direct(
+    shim: _Self, op: str = ..., sources: tuple[str | None, ...] = ..., first_types: tuple[type, ...] = ..., /
+) -> _Self:
+    """Makes a shim faster. Its whole body must be `return ops.Name(...)` of its parameters, in their order.
+
+    The other arguments are for `direct_for`.
+    """
 
 class _Operand:
     @property

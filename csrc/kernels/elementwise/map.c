@@ -8,8 +8,7 @@
 
 enum {
     BLOCK_BYTES = 4096,
-    SMALL_BLOCK = 256,  // Elements that are enough to hide the cost of calling a loop.
-    LONG_ROW = 64,      // From here on, a call for each row costs less than expanding an operand for each block.
+    LONG_ROW = 64,  // From here on, a call for each row costs less than expanding an operand for each block.
     STREAMED_PIECE_BYTES = 2048,  // Large outputs are computed in pieces of this size, and streamed past the cache.
 };
 
@@ -212,9 +211,7 @@ static bool suits_streaming(const Map *map, const void *out, const void *const *
     return (uintptr_t)out % MAX_ELEMENT_BYTES == 0 && !dtype_in(dtype, OBJECT_TYPES);
 }
 
-bool map_run(const Map *map, void *out, const void *const *in) {
-    if (map->walk == WALK_FLAT && map->count <= map->grain)
-        return step_run(&map->step, out, in, map->scalars, map->count);
+bool map_run_in_chunks(const Map *map, void *out, const void *const *in) {
     Job job = {.map = map, .out = out, .in = in, .is_streamed = suits_streaming(map, out, in)};
     parallel_for(map->count, map->grain, walk, &job);
     return !atomic_load_explicit(&job.has_failed, memory_order_relaxed);

@@ -4,6 +4,8 @@
 #include "base/shape.h"
 #include "kernels/elementwise/step.h"
 
+enum { SMALL_BLOCK = 256 };  // Elements that are enough to hide the cost of calling a loop.
+
 // The shape of a contiguous array.
 typedef struct Extent {
     int rank;
@@ -37,5 +39,10 @@ typedef struct Map {
 // Completes a map whose step is set. The output is not empty.
 void map_plan(Map *map, const Extent *out, const Extent *in);
 
+bool map_run_in_chunks(const Map *map, void *out, const void *const *in);
+
 // Runs over the pool. `out` may be an operand of its own shape. False if the step is not defined for some element.
-bool map_run(const Map *map, void *out, const void *const *in);
+static inline bool map_run(const Map *map, void *out, const void *const *in) {
+    const bool is_one_call = map->walk == WALK_FLAT && map->count <= map->grain;
+    return is_one_call ? step_run(&map->step, out, in, map->scalars, map->count) : map_run_in_chunks(map, out, in);
+}

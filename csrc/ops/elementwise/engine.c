@@ -145,7 +145,35 @@ static inline void plan_reshaping(Call *c, int index, int rank, const int64_t *d
     map_plan(map, &out, in);
 }
 
-void elementwise_plan(Call *c) { plan_reshaping(c, 0, c->in[0]->rank, c->in[0]->dims); }
+// A small op whose operands need no conversion or broadcast is one call of its loop, and has no use for the rest of a
+// map.
+static inline bool plan_one_call(Call *c) {
+    const Elementwise *function = c->op->family;
+    const int64_t count = c->out[0]->count;
+    const DType dtype = c->in[c->n_in - 1]->dtype;
+    if (count > SMALL_BLOCK || function->result > RESULT_COMPLEX ||
+        dtype_in(dtype, HALF_TYPES | function->identity_for))
+        return false;
+    unsigned scalars = 0;
+    for (int i = 0; i < c->n_in; i++) {
+        if (c->in[i]->count == count) continue;
+        if (c->in[i]->count != 1) return false;
+        scalars |= 1u << i;
+    }
+    Map *map = PLAN(c, Map);
+    map->step = (Step){simd_loop(function, dtype), .out_dtype = c->out[0]->dtype};
+    if (!map->step.loop) map->step.loop = elementwise_loop(function, dtype);
+    map->walk = WALK_FLAT;
+    map->count = map->grain = count;
+    map->scalars = scalars;
+    return true;
+}
+
+__attribute__((noinline)) static void plan_whole_map(Call *c) { plan_reshaping(c, 0, c->in[0]->rank, c->in[0]->dims); }
+
+void elementwise_plan(Call *c) {
+    if (!plan_one_call(c)) plan_whole_map(c);
+}
 
 void elementwise_plan_with_column(Call *c, int index, int rank) {
     int64_t dims[MAX_RANK];

@@ -1,4 +1,5 @@
 // Ops that pick by a mask. Any nonzero element counts as true.
+#include "core/apply.h"
 #include "kernels/mask.h"
 
 #include "core/batch.h"
@@ -9,7 +10,11 @@
 // Counts the mask, and then runs `kernel`.
 static bool with_counted_mask(Call *c, const Tensor *mask, bool (*kernel)(Call *, const CountedMask *)) {
     Tensor *bools = NULL;
-    if (mask->dtype != DT_BOOL) {
+    if (dtype_in(mask->dtype, COMPLEX_TYPES)) {  // A cast would look at the real part alone.
+        LocalTensor zero;
+        Tensor *in[] = {(Tensor *)mask, local_tensor(&zero, mask->dtype, 0, 1, (double[2]){0})};
+        if (!execute_nested(&(Node){OP(NotEqual), ATTRS({.i = true}), in, &bools, 2, 1}, 0)) return false;
+    } else if (mask->dtype != DT_BOOL) {
         if (!(bools = tensor_new(DT_BOOL, 1, &mask->count))) return false;
         cast_elements(DT_BOOL, bools->data, mask->dtype, mask->data, mask->count);
     }

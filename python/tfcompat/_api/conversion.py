@@ -7,6 +7,7 @@ from typing import Any
 from tfcompat import _core, nest
 from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, ops
+from tfcompat._direct import direct_for
 from tfcompat._graph import as_constant
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._typing import DTypeLike, ShapeLike, TensorLike
@@ -36,6 +37,7 @@ def convert_to_tensor(
     return convert(value, dtype, dtype_hint)
 
 
+@direct_for("Identity", "input", "name", first_is=(Tensor,))
 def identity(input: Any, name: str | None = None) -> Any:
     """Returns a new tensor with the same value."""
     if type(input) is not Tensor and isinstance(input, CompositeTensor):

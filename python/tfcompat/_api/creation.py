@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tfcompat._core import Tensor, convert, direct, ops
+from tfcompat._direct import direct_for
 from tfcompat._dtypes import bool as bool_dtype
 from tfcompat._dtypes import float32, int32, int64
 from tfcompat._typing import DTypeLike, TensorLike
@@ -39,6 +40,7 @@ def rank(input: TensorLike, name: str | None = None) -> Tensor:
     return ops.Rank(input, name)
 
 
+@direct_for("Fill", "dims", "value", "name")
 def fill(dims: TensorLike, value: TensorLike, name: str | None = None, layout: Any = None) -> Tensor:
     """Returns a tensor of shape `dims` whose every element is the scalar `value`."""
     if layout is not None:
@@ -46,6 +48,7 @@ def fill(dims: TensorLike, value: TensorLike, name: str | None = None, layout: A
     return ops.Fill(dims, value, name)
 
 
+@direct_for("Zeros", "shape", "dtype", "name")
 def zeros(shape: TensorLike, dtype: DTypeLike = float32, name: str | None = None, layout: Any = None) -> Tensor:
     """Returns a tensor of zeros, False or empty strings."""
     if layout is not None:
@@ -53,6 +56,7 @@ def zeros(shape: TensorLike, dtype: DTypeLike = float32, name: str | None = None
     return ops.Zeros(shape, dtype, name)
 
 
+@direct_for("Ones", "shape", "dtype", "name")
 def ones(shape: TensorLike, dtype: DTypeLike = float32, name: str | None = None, layout: Any = None) -> Tensor:
     """Returns a tensor of ones or True."""
     if layout is not None:
@@ -60,6 +64,7 @@ def ones(shape: TensorLike, dtype: DTypeLike = float32, name: str | None = None,
     return ops.Ones(shape, dtype, name)
 
 
+@direct_for("ZerosLike", "input", "name")
 def zeros_like(input: TensorLike, dtype: DTypeLike = None, name: str | None = None, layout: Any = None) -> Tensor:
     """Returns zeros in the shape of `input`, and in its dtype unless another is given."""
     if layout is not None:
@@ -67,6 +72,7 @@ def zeros_like(input: TensorLike, dtype: DTypeLike = None, name: str | None = No
     return ops.ZerosLike(input, name) if dtype is None else ops.ZerosLikeAs(input, dtype, name)
 
 
+@direct_for("OnesLike", "input", "name")
 def ones_like(input: TensorLike, dtype: DTypeLike = None, name: str | None = None, layout: Any = None) -> Tensor:
     """Returns ones in the shape of `input`, and in its dtype unless another is given."""
     if layout is not None:

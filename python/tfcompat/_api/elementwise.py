@@ -7,6 +7,7 @@ from typing import Any
 
 from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, direct, ops
+from tfcompat._direct import direct_for
 from tfcompat._indexed_slices import IndexedSlices
 from tfcompat._typing import DTypeLike, TensorLike
 
@@ -263,6 +264,7 @@ def minimum(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     return ops.Minimum(x, y, name)
 
 
+@direct_for("ClipByValue", "t", "clip_value_min", "clip_value_max", "name", first_is=(Tensor,))
 def clip_by_value(
     t: TensorLike, clip_value_min: TensorLike, clip_value_max: TensorLike, name: str | None = None
 ) -> Any:
@@ -290,11 +292,13 @@ def multiply_no_nan(x: TensorLike, y: TensorLike, name: str | None = None) -> Te
     return ops.MulNoNan(x, y, name)
 
 
+@direct_for("Equal", "x", "y", None, "name")
 def equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """Returns `x == y` for each pair."""
     return ops.Equal(x, y, True, name)
 
 
+@direct_for("NotEqual", "x", "y", None, "name")
 def not_equal(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """Returns `x != y` for each pair."""
     return ops.NotEqual(x, y, True, name)
@@ -432,6 +436,7 @@ def _convert_without_rounding(value: TensorLike) -> Any:
     return tensor
 
 
+@direct_for("Cast", "x", "dtype", None, "name", first_is=(Tensor,))
 def cast(x: TensorLike, dtype: DTypeLike, name: str | None = None) -> Tensor:
     """Converts to `dtype`. Floats round toward zero to become integers, and imaginary parts are dropped."""
     return ops.Cast(x if type(x) is Tensor else _convert_without_rounding(x), dtype, False, name)
@@ -445,6 +450,7 @@ def add_n(inputs: Iterable[TensorLike], name: str | None = None) -> Tensor:
     return ops.AddN(terms, name)
 
 
+@direct_for("ScalarMul", "x", "scalar", "name", first_is=(Tensor,))
 def scalar_mul(scalar: TensorLike, x: TensorLike, name: str | None = None) -> Any:
     """Returns `scalar * x`, where `scalar` must have rank 0. IndexedSlices stay sparse."""
     if type(x) is IndexedSlices:
@@ -458,6 +464,7 @@ def relu(features: TensorLike, name: str | None = None) -> Tensor:
     return ops.Relu(features, name)
 
 
+@direct_for("BiasAdd", "value", "bias", None, "name")
 def bias_add(value: TensorLike, bias: TensorLike, data_format: str | None = None, name: str | None = None) -> Tensor:
     """Adds the vector `bias` along the last axis (format "N...C", the default) or along axis 1 ("NC...")."""
     if data_format is None:

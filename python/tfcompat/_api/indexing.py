@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from tfcompat._core import Tensor, direct, ops
+from tfcompat._direct import direct_for
 from tfcompat._typing import TensorLike
 
 
+@direct_for("GatherV2", "params", "indices", "axis", None, "name")
 def gather(
     params: TensorLike,
     indices: TensorLike,
@@ -22,6 +24,7 @@ def gather(
     return ops.GatherV2(params, indices, batch_dims if axis is None else axis, batch_dims, name)
 
 
+@direct_for("GatherNd", "params", "indices", None, "batch_dims", "name")
 def gather_nd(
     params: TensorLike,
     indices: TensorLike,
@@ -44,6 +47,7 @@ def boolean_mask(
     return ops.BooleanMask(tensor, mask, axis, name)
 
 
+@direct_for("SelectV2", "condition", "x", "y", "name")
 def where(condition: TensorLike, x: TensorLike = None, y: TensorLike = None, name: str | None = None) -> Tensor:
     """Returns `x` where `condition` is true and `y` elsewhere, or with neither the coordinates of nonzero elements."""
     if x is not None and y is not None:

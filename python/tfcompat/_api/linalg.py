@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from tfcompat._core import Tensor, convert, direct, ops
+from tfcompat._direct import direct_for
 from tfcompat._dtypes import as_dtype, complex64, complex128, int32
 from tfcompat._typing import DTypeLike, TensorLike
 
 
+@direct_for("MatrixProduct", "a", "b", "transpose_a", "transpose_b", "adjoint_a", "adjoint_b", "name")
 def matmul(
     a: TensorLike,
     b: TensorLike,

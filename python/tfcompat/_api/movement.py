@@ -8,12 +8,14 @@ from typing import Any
 
 from tfcompat import errors
 from tfcompat._core import Tensor, convert, direct, ops
+from tfcompat._direct import direct_for
 from tfcompat._typing import TensorLike
 
 # Small ints are shared, so this spots the default of `pad` without a call.
 _DEFAULT_FILL = 0
 
 
+@direct_for("Transpose", "a", "perm", "name")
 def transpose(
     a: TensorLike, perm: TensorLike = None, conjugate: bool = False, name: str | None = "transpose"
 ) -> Tensor:
@@ -30,6 +32,7 @@ def matrix_transpose(a: TensorLike, name: str | None = "matrix_transpose", conju
     return ops.MatrixTranspose(a, name)
 
 
+@direct_for("ConcatV2", "values", "axis", "name", first_is=(list, tuple))
 def concat(values: TensorLike, axis: TensorLike, name: str | None = "concat") -> Tensor:
     """Joins tensors along an axis that they have."""
     if not isinstance(values, (list, tuple)):
@@ -37,6 +40,7 @@ def concat(values: TensorLike, axis: TensorLike, name: str | None = "concat") ->
     return ops.ConcatV2(values, axis, name)
 
 
+@direct_for("Pack", "values", "axis", "name")
 def stack(values: TensorLike, axis: int = 0, name: str | None = "stack") -> Tensor:
     """Joins tensors of one shape along a new axis."""
     try:
@@ -104,6 +108,7 @@ def _is_plain_zero(value: Any) -> bool:
     return isinstance(value, (int, float)) and value == 0 and copysign(1, value) > 0
 
 
+@direct_for("Pad", "tensor", "paddings", "name")
 def pad(
     tensor: TensorLike,
     paddings: TensorLike,

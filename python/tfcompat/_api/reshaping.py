@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tfcompat._core import Tensor, direct, ops
+from tfcompat._direct import direct_for
 from tfcompat._typing import TensorLike
 
 
@@ -14,6 +15,7 @@ def reshape(tensor: TensorLike, shape: TensorLike, name: str | None = None) -> T
     return ops.Reshape(tensor, shape, name)
 
 
+@direct_for("ExpandDims", "input", "axis", "name")
 def expand_dims(input: TensorLike, axis: TensorLike, name: str | None = None) -> Tensor:
     """Inserts an axis of size 1 at `axis`."""
     if axis is None:
