@@ -283,3 +283,22 @@ def test_a_cycle_through_a_custom_gradient_is_collected():
     del tape
     gc.collect()
     assert reference() is None
+
+
+@pytest.mark.parametrize("gathers", [False, True])
+def test_a_backward_pass_over_large_tensors(gathers):
+    def gradients(library):
+        rng = np.random.default_rng(0)
+        x, row = library.constant(rng.standard_normal((601, 333))), library.Variable(rng.standard_normal(333))
+        table, unused = library.Variable(rng.standard_normal((7, 333))), library.Variable(1.0)
+        with library.GradientTape() as tape:
+            tape.watch(x)
+            y = library.tanh(x * row) * library.exp(-x) + library.sqrt(x * x + 1)
+            y *= library.gather(table, np.arange(601) % 7) if gathers else table[3]
+            loss = library.reduce_mean(y * y, 1)
+        return tape.gradient(loss, [x, row, table, y, unused], rng.standard_normal(601))
+
+    (*got, none), (*want, _) = gradients(tf), gradients(tensorflow)
+    assert none is None and isinstance(got[2], tf.IndexedSlices) == gathers
+    for ours, theirs in zip(got, want, strict=True):
+        np.testing.assert_allclose(tf.convert_to_tensor(ours), tensorflow.convert_to_tensor(theirs), atol=1e-10)

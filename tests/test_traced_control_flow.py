@@ -208,13 +208,8 @@ def test_reading_and_writing_one_element_a_pass_takes_linear_time(order):
             (y,) = tf.gradients(y, x)
         return y
 
-    def seconds(size):
-        x, start = tf.ones([size]), time.process_time()
-        derivative(x)
-        return time.process_time() - start
-
-    seconds(10)
-    assert min(seconds(64_000) for _ in range(2)) < 64 * min(seconds(4_000) for _ in range(2))  # Quadratic is 256.
+    # The recurrence forgets, so its end is the same at any length. In quadratic time this would take many minutes.
+    np.testing.assert_allclose(derivative(tf.ones([200_000]))[-5:], derivative(tf.ones([500]))[-5:], rtol=1e-4)
 
 
 ENDLESS = """

@@ -21,6 +21,8 @@ enum {
     CACHE_LINE = 64,
     SPIN_NANOSECONDS = 200000,  // Long enough to bridge the Python between two ops.
     SPINS_PER_CHECK = 64,
+    MIN_PATIENCE = 2000,  // In nanoseconds.
+    MAX_PATIENCE = 40000,
     IS_OPEN = 1 << 30,
 };
 
@@ -36,7 +38,7 @@ static struct {
     void *context;
     int64_t count, grain;
     int threads;
-    bool is_backward;
+    bool is_backward, had_sleepers;
 
     _Alignas(CACHE_LINE) atomic_bool is_busy;
     atomic_int sleepers;
@@ -54,15 +56,30 @@ static void relax(void) {
 #endif
 }
 
+static bool has_chunks(const Stretch *stretch) {
+    return atomic_load_explicit(&stretch->next_chunk, memory_order_relaxed) < stretch->end_chunk;
+}
+
+static void run_stretch(Stretch *stretch) {
+    while (has_chunks(stretch)) {
+        int64_t chunk = atomic_fetch_add_explicit(&stretch->next_chunk, 1, memory_order_relaxed);
+        if (chunk >= stretch->end_chunk) break;
+        if (pool.is_backward) chunk = stretch->first_chunk + stretch->end_chunk - 1 - chunk;
+        pool.task(pool.context, chunk * pool.grain, min_i64((chunk + 1) * pool.grain, pool.count));
+    }
+}
+
+// Data in another core's cache is several times slower to reach, in this op and again in the next. So a thread helps
+// only those that are well behind it.
 static void run_chunks(int thread) {
-    for (int i = 0; i < pool.threads; i++) {
+    const int64_t start = monotonic_nanoseconds();
+    run_stretch(&pool.stretches[thread]);
+    const int64_t end = monotonic_nanoseconds();
+    const int64_t deadline = pool.had_sleepers ? 0 : end + min_i64(end - start + MIN_PATIENCE, MAX_PATIENCE) / 2;
+    for (int i = 1; i < pool.threads; i++) {
         Stretch *stretch = &pool.stretches[(thread + i) % pool.threads];
-        while (atomic_load_explicit(&stretch->next_chunk, memory_order_relaxed) < stretch->end_chunk) {
-            int64_t chunk = atomic_fetch_add_explicit(&stretch->next_chunk, 1, memory_order_relaxed);
-            if (chunk >= stretch->end_chunk) break;
-            if (pool.is_backward) chunk = stretch->first_chunk + stretch->end_chunk - 1 - chunk;
-            pool.task(pool.context, chunk * pool.grain, min_i64((chunk + 1) * pool.grain, pool.count));
-        }
+        while (has_chunks(stretch) && monotonic_nanoseconds() < deadline) relax();
+        run_stretch(stretch);
     }
 }
 
@@ -101,6 +118,7 @@ static void share_out(int64_t count, int64_t grain, RangeTask task, void *contex
     pool.context = context;
     pool.count = count;
     pool.grain = grain;
+    pool.had_sleepers = atomic_load_explicit(&pool.sleepers, memory_order_relaxed);
     pool.is_backward = !pool.is_backward;
     pool.threads = (int)min_i64(min_i64(size, pool.workers + 1), chunks);
     for (int i = 0; i < pool.threads; i++) {

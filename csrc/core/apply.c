@@ -129,7 +129,7 @@ static inline bool run(const Node *node, unsigned donated, bool may_unlock) {
     if (!run_shape_rule(node, &call, plan, false, donated)) return abandon(node);
     if (call.view_offset != UNKNOWN || !op->kernel) return true;
 
-    int64_t elements = node->n_out && node->out[0] ? node->out[0]->count : 1;
+    int64_t elements = !node->n_out ? 0 : node->out[0] ? node->out[0]->count : 1;
     for (int i = 1; i < node->n_out; i++) elements += node->out[i] ? node->out[i]->count : 1;
     if (elements == 0 && !(op->flags & OP_STATEFUL)) return true;
     SHORT_LOOP(i, node->n_in) elements += i || !(op->flags & OP_SHAPE_ONLY) ? node->in[i]->count : 0;

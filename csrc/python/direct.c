@@ -24,11 +24,10 @@ typedef struct PyDirect {
 static inline bool bind(const PyDirect *self, PyObject *const *args, Py_ssize_t n_args, PyObject *keywords,
                         PyObject **values) {
     if (n_args > self->count) return false;
-    for (Py_ssize_t i = 0; i < self->count; i++) {
+    SHORT_LOOP(i, self->count) {
         values[i] = i < n_args             ? args[i]
                     : i < self->n_required ? NULL
                                            : PyTuple_GET_ITEM(self->defaults, i - self->n_required);
-        __asm__("" ::: "memory");  // So short a loop is slower when it is vectorised.
     }
     for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); i++) {
         Py_ssize_t position = n_args;

@@ -1,6 +1,7 @@
 // `_core.Tape` and `_core.Accumulator`, the bases of GradientTape and ForwardAccumulator.
 #include "autodiff/accumulator.h"
 #include "autodiff/tape.h"
+#include "graph/fused_walk.h"
 #include "python/bindings.h"
 
 typedef struct PyRecorder {
@@ -152,7 +153,7 @@ PyObject *compute_gradients(PyObject *const *args, bool (*run)(void *, Walk *), 
 static bool walk_tape(void *recorder, Walk *walk) {
     PyRecorder *self = recorder;
     walk->is_last = self->is_spent;
-    return tape_walk(&self->tape, walk);
+    return fastest_walk(&self->tape, walk);
 }
 
 // Takes the targets, the sources, the targets' gradients or None, and whether to keep the record.

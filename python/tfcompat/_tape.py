@@ -54,7 +54,7 @@ class GradientTape(_core.Tape):
         if type(tensor) is Tensor:
             self._watch(tensor)
             return
-        for each in nest.flatten(tensor, expand_composites=True):
+        for each in tensor if _core.is_operand_list(tensor) else nest.flatten(tensor, expand_composites=True):
             self._watch(each)
 
     def watched_variables(self) -> tuple[Any, ...]:

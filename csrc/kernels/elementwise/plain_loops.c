@@ -44,7 +44,7 @@ static complex128 sigmoid(complex128 x) {
 
 static complex128 complex_log1p(complex128 x) {
     if (!(NORM(x) < 0.25)) return clog(1 + x);
-    return CMPLX(log1p(creal(x) * (creal(x) + 2) + cimag(x) * cimag(x)) / 2, atan2(cimag(x), 1 + creal(x)));
+    return __builtin_complex(log1p(creal(x) * (creal(x) + 2) + cimag(x) * cimag(x)) / 2, atan2(cimag(x), 1 + creal(x)));
 }
 
 static complex128 complex_expm1(complex128 x) {
@@ -52,7 +52,7 @@ static complex128 complex_expm1(complex128 x) {
 }
 
 DEFINE_LOOPS(subtract, COMPLEXES, BINARY, x - y);
-DEFINE_LOOPS(multiply, COMPLEXES, BINARY, TIMES(x, y));
+DEFINE_LOOPS(multiply, COMPLEX128S, BINARY, TIMES(x, y));
 DEFINE_LOOPS(negative, COMPLEXES, UNARY, -x);
 DEFINE_LOOPS(square, COMPLEXES, UNARY, TIMES(x, x));
 DEFINE_LOOPS(squared_difference, COMPLEXES, BINARY, NORM(x - y));

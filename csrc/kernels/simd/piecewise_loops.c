@@ -9,7 +9,7 @@ LOOPS(abs, SIGNED, UNARY, x < 0 ? -x : x)
 // The squares of float32 parts cannot overflow in float64. An infinite part wins over NaN.
 static inline float hypotenuse(float a, float b) {
     float root = (float)sqrt((double)a * a + (double)b * b);
-    return (fabsf(a) == INFINITY) | (fabsf(b) == INFINITY) ? INFINITY : root;
+    return ((fabsf(a) == INFINITY) | (fabsf(b) == INFINITY)) ? INFINITY : root;
 }
 
 #define WITH_MAGNITUDE(X, ...) FLOATS_AND_SIGNED(X, __VA_ARGS__) X(DT_COMPLEX64, complex64, __VA_ARGS__)
@@ -20,11 +20,11 @@ DEFINE_LOOPS(sign, FLOATS_AND_SIGNED, UNARY, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0
 DEFINE_LOOPS(relu, FLOATS_AND_SIGNED, UNARY, x <= 0 ? 0 : x);
 DEFINE_LOOPS(relu_grad, FLOATS, BINARY, y > 0 ? x : 0);
 DEFINE_LOOPS(relu6, REALS, UNARY, x <= 0 ? 0 : x > 6 ? 6 : x);
-DEFINE_LOOPS(relu6_grad, FLOATS, BINARY, (y > 0) & (y < 6) ? x : 0);
+DEFINE_LOOPS(relu6_grad, FLOATS, BINARY, ((y > 0) & (y < 6)) ? x : 0);
 
 // NaN if either is.
-#define LARGER(a, b) (((a) < (b)) | ((b) != (b)) ? (b) : (a))
-#define SMALLER(a, b) (((a) > (b)) | ((b) != (b)) ? (b) : (a))
+#define LARGER(a, b) ((((a) < (b)) | ((b) != (b))) ? (b) : (a))
+#define SMALLER(a, b) ((((a) > (b)) | ((b) != (b))) ? (b) : (a))
 
 DEFINE_LOOPS(maximum, REALS, BINARY, LARGER(x, y));
 DEFINE_LOOPS(minimum, REALS, BINARY, SMALLER(x, y));

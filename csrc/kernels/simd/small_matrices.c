@@ -24,11 +24,7 @@ ALWAYS_INLINE vf64 magnitude(vf64 x) { return (vf64)((vi64)x & INT64_MAX); }
 
 // Keeps a product from being fused with a subtraction, so that proportional rows cancel to an exact zero.
 ALWAYS_INLINE vf64 rounded(vf64 x) {
-#if defined(__x86_64__)
-    __asm__("" : "+v"(x));
-#elif defined(__aarch64__)
-    __asm__("" : "+w"(x));
-#endif
+    OPAQUE(x);
     return x;
 }
 

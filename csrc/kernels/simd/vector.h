@@ -13,6 +13,15 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+// Keeps the compiler from looking through a value, say to fuse the product that made it into a later sum.
+#ifdef EMULATED_OPAQUE
+#define OPAQUE(x) EMULATED_OPAQUE(x)
+#elif defined(__aarch64__)
+#define OPAQUE(x) __asm__("" : "+w"(x))
+#else
+#define OPAQUE(x) __asm__("" : "+v"(x))
+#endif
+
 // VECTOR_BYTES comes from the build: 16, 32 or 64.
 #define LANES(scalar) ((int)(VECTOR_BYTES / sizeof(scalar)))
 

@@ -92,11 +92,7 @@ ALWAYS_INLINE V F(exact_product)(V a, V b, V *error) {
     V product = a * b;
 #if HAS_FMA
     // The compiler must not fuse the product into a later sum, which would count the error twice.
-#ifdef __aarch64__
-    __asm__("" : "+w"(product));
-#else
-    __asm__("" : "+v"(product));
-#endif
+    OPAQUE(product);
     *error = F(fma)(a, b, -product);
 #else
     const Bits upper_half = ~(Bits){0} << PICK(12, 27);

@@ -71,9 +71,16 @@ static bool multiply(const Call *c, DType dtype, const void *a_data, const void 
     if (out->rank == 2) return gemm_parallel(&g);
     const int64_t count = matrix_count(out);
     // Against a single matrix, the rows of a whole batch are one tall matrix.
-    if (g.k == 0 || (a_as == AS_STORED && matrix_count(b) == 1)) {
+    const bool is_real = !dtype_in(dtype, COMPLEX_TYPES);
+    if (g.m == 1 && (a_as == TRANSPOSED || is_real)) g.a = (GemmOperand){a_data, g.k, AS_STORED};
+    if (g.k == 0 || (g.a.orientation == AS_STORED && matrix_count(b) == 1)) {
         g.m *= count;
         return gemm_parallel(&g);
+    }
+    // Likewise a batch of columns, once the product is transposed.
+    if (n == 1 && matrix_count(a) == 1 && (is_real || (a_as != ADJOINT && b_as != ADJOINT))) {
+        const GemmOperand flipped = {a_data, g.a.stride, g.a.orientation == AS_STORED ? TRANSPOSED : AS_STORED};
+        return gemm_parallel(&(Gemm){dtype, false, count, g.m, g.k, {b_data, g.k, AS_STORED}, flipped, out_data, g.m});
     }
     Layout a_matrices, b_matrices;
     layout_broadcast(&a_matrices, a->rank - 2, a->dims, out->rank - 2, out->dims);

@@ -47,7 +47,10 @@ def from_splits(values: Any, splits: Any) -> RaggedTensor:
 
 def from_lengths(values: Any, lengths: Any) -> RaggedTensor:
     """`RaggedTensor.from_row_lengths`."""
-    return _checked(values, ops.RaggedSplitsOfLengths(_partition(values, lengths)))
+    lengths = _partition(values, lengths)
+    ragged = _checked(values, ops.RaggedSplitsOfLengths(lengths))
+    ragged._row_lengths = lengths if lengths.dtype is ragged._splits.dtype else None
+    return ragged
 
 
 def from_starts(values: Any, starts: Any) -> RaggedTensor:

@@ -33,11 +33,12 @@ class RaggedTensor(CompositeTensor):
     partition, whatever `validate` says.
     """
 
-    __slots__ = ("__weakref__", "_length", "_splits", "_values")
+    __slots__ = ("__weakref__", "_length", "_row_lengths", "_splits", "_values")
     __array_ufunc__ = None  # So that an array on the left of an operator gives way.
 
     _values: Any
     _splits: Tensor
+    _row_lengths: Tensor | None  # If it was made from them.
     _length: Any  # That of every row if the axis is uniform, as an int or else an int64 scalar. None if it is ragged.
 
     def __init__(self, values: Any, row_partition: Any, internal: bool = False) -> None:
@@ -218,7 +219,7 @@ class RaggedTensor(CompositeTensor):
     def row_lengths(self, axis: int = 1, name: str | None = None) -> Any:
         """The length of each list along `axis`, in the shape of the axes before it."""
         if axis == 1:
-            return self._splits[1:] - self._splits[:-1]
+            return self._splits[1:] - self._splits[:-1] if self._row_lengths is None else self._row_lengths
         return _ragged.partitions.lengths_along(self, axis)
 
     def nested_row_lengths(self, name: str | None = None) -> tuple[Tensor, ...]:
@@ -357,6 +358,7 @@ def wrap(values: Any, splits: Tensor, length: Any = None) -> RaggedTensor:
     ragged._values = values
     ragged._splits = splits
     ragged._length = length
+    ragged._row_lengths = None
     return ragged
 
 
