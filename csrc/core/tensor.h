@@ -40,12 +40,15 @@ Tensor *tensor_from_data(DType dtype, int rank, const int64_t *dims, const void 
 // A tensor without data of its own: borrowed (the caller sets `data`), a stand-in or symbolic.
 Tensor *tensor_new_header(Storage storage, DType dtype, int rank, const int64_t *dims);
 
-// A borrowed scalar or vector that lives on the caller's stack, and is never released.
+enum { MAX_LOCAL_RANK = 4 };
+
+// A borrowed tensor that lives on the caller's stack, and is never released.
 typedef union LocalTensor {
     Tensor tensor;
-    char room[sizeof(Tensor) + sizeof(int64_t)];
+    char room[sizeof(Tensor) + MAX_LOCAL_RANK * sizeof(int64_t)];
 } LocalTensor;
 
+// Above rank 1, the caller sets the sizes.
 static inline Tensor *local_tensor(LocalTensor *local, DType dtype, int rank, int64_t count, void *data) {
     local->tensor = (Tensor){2, (uint8_t)dtype, STORAGE_BORROWED, (int8_t)rank, .count = count, .data = data};
     local->tensor.dims[0] = count;

@@ -1,6 +1,7 @@
 #include "python/arrays.h"
 
 #include "kernels/layout.h"
+#include "kernels/reduce/reduce.h"
 
 static Tensor *strings_from_array(PyArrayObject *array) {
     PyObject *items = PyArray_Cast(array, NPY_OBJECT);
@@ -25,10 +26,9 @@ static Tensor *strings_from_array(PyArrayObject *array) {
 
 // A bool array that is a view of other bytes may hold more than 0 and 1, which kernels rely on.
 static bool has_plain_bools(const Tensor *tensor) {
-    const uint8_t *bytes = tensor->data;
-    uint8_t bits = 0;
-    for (int64_t i = 0; i < tensor->count; i++) bits |= bytes[i];
-    return bits <= 1;
+    uint8_t largest = 0;
+    return tensor->count == 0 ||
+           (reduce_all(REDUCE_MAX, DT_UINT8, &largest, tensor->data, tensor->count) && largest <= 1);
 }
 
 static bool has_element_strides(PyArrayObject *array) {

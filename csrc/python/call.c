@@ -193,9 +193,21 @@ __attribute__((noinline)) static PyObject *call_with_list(const OpDef *op, PyObj
     return result;
 }
 
+// An array of numbers that can be read where it is, or NULL.
+static Tensor *array_input(const InputSpec *spec, PyArrayObject *array, Literal *literal) {
+    const DType dtype = dtype_of_descr(PyArray_DESCR(array));
+    const int rank = PyArray_NDIM(array);
+    if (!dtype_in(dtype, spec->allowed & NUMBER_TYPES) || rank > MAX_LOCAL_RANK || !PyArray_ISCARRAY_RO(array))
+        return NULL;
+    Tensor *tensor = local_tensor(&literal->tensor, dtype, rank, 1, PyArray_DATA(array));
+    SHORT_LOOP(i, rank) tensor->count *= tensor->dims[i] = PyArray_DIM(array, i);
+    return tensor->count ? tensor : NULL;
+}
+
 // The input as a literal, if it is one and its dtype is plain to see: its own, or that of a tensor beside it.
 static inline Tensor *literal_input(const Schema *schema, PyObject *const *args, int index, Literal *literal) {
     const InputSpec *spec = &schema->inputs[index];
+    if (PyArray_CheckExact(args[index])) return array_input(spec, (PyArrayObject *)args[index], literal);
     DType dtype = spec->allowed == DTYPE_BIT(DT_INT64) ? DT_INT64
                   : PyFloat_CheckExact(args[index])    ? DT_FLOAT32
                                                        : DT_INT32;
@@ -222,12 +234,14 @@ PyObject *call_op(const OpDef *op, PyObject *const *args, Py_ssize_t count) {
     if (schema->n_outputs != 1 || schema->list_output != NONE || has_op_observers || thread_mode.graph)
         return call_converting(op, args, count, n_in);
 
-    // The commonest call by far is an eager one on tensors and literals, which has nothing to allocate or release.
+    // The commonest call by far is an eager one on tensors, arrays and literals, which has nothing to allocate or
+    // release.
     Tensor *in[MAX_ARGUMENTS], *out;
     Literal literals[MAX_ARGUMENTS];
     for (int i = 0; i < n_in; i++) {
         in[i] = is_tensor(args[i]) ? tensor_of(args[i]) : literal_input(schema, args, i, &literals[i]);
-        if (!in[i]) return call_converting(op, args, count, n_in);
+        if (!in[i] || in[i]->dtype != in[schema->inputs[i].first_alike]->dtype)
+            return call_converting(op, args, count, n_in);
     }
     ParsedAttrs attrs;
     if (schema->n_attrs && !parse_attrs(op, args + declared, count - declared, &attrs)) return NULL;

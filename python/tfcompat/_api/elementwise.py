@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._direct import direct_for
@@ -436,7 +438,7 @@ def _convert_without_rounding(value: TensorLike) -> Any:
     return tensor
 
 
-@direct_for("Cast", "x", "dtype", None, "name", first_is=(Tensor,))
+@direct_for("Cast", "x", "dtype", None, "name", first_is=(Tensor, np.ndarray))
 def cast(x: TensorLike, dtype: DTypeLike, name: str | None = None) -> Tensor:
     """Converts to `dtype`. Floats round toward zero to become integers, and imaginary parts are dropped."""
     return ops.Cast(x if type(x) is Tensor else _convert_without_rounding(x), dtype, False, name)
