@@ -48,6 +48,14 @@ def watching(tf):
 
 
 @program
+def own_source(tf):
+    x = point(tf)
+    with tf.GradientTape() as tape:
+        y = x * x
+    return tape.gradient(y, [x, y])
+
+
+@program
 def pausing(tf):
     v = tf.Variable(2.0)
     with tf.GradientTape() as tape:

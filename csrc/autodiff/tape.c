@@ -118,6 +118,10 @@ static bool seed_targets(const Walker *w, const Walk *walk) {
     for (size_t i = 0; i < walk->n_targets; i++) {
         Tensor *target = walk->targets[i], *weight = walk->weights ? walk->weights[i] : NULL;
         Gradient *total = find_total(w, target, w->n_slots);
+        // A tensor that is its own source has a gradient even if it was never watched.
+        for (size_t j = 0; !total && target && j < walk->n_sources; j++) {
+            if (walk->sources[j] == target && dtype_in(target->dtype, INEXACT_TYPES)) total = &walk->totals[j];
+        }
         if (!total) continue;
         if (weight && !walk->has_exact_weights) {
             if (weight->dtype != target->dtype) {

@@ -5,30 +5,29 @@
 typedef struct PyModeSwitch {
     PyObject ob_base;
     Mode before, during;
-    const Mode *thread;  // The one that entered it, until it leaves.
+    Recorder **borrowed;  // Where the recorders that it goes on using belong, or NULL.
+    const Mode *thread;   // The one that entered it, until it leaves.
 } PyModeSwitch;
 
-static PyObject *switch_to(PyModeSwitch *self, Mode mode) {
+static PyObject *switch_mode(PyModeSwitch *self, bool leaves_graphs) {
     if (self->thread) return raise_error(ERROR_RUNTIME, "the context is already active");
-    *self = (PyModeSwitch){self->ob_base, thread_mode, mode, &thread_mode};
-    thread_mode = mode;
+    Mode *outermost = &self->before;
+    self->before = thread_mode;
+    self->thread = &thread_mode;
+    while (outermost->graph) outermost = &outermost->graph->outside;
+    self->borrowed = leaves_graphs ? &outermost->recorder : NULL;
+    thread_mode = self->during = leaves_graphs ? *outermost : (Mode){.graph = thread_mode.graph};
     return Py_NewRef(self);
 }
 
-static PyObject *leave_recorders(PyModeSwitch *self, PyObject *unused) {
-    return switch_to(self, (Mode){.graph = thread_mode.graph});
-}
-
-static PyObject *leave_graphs(PyModeSwitch *self, PyObject *unused) {
-    Mode mode = thread_mode;
-    while (mode.graph) mode = mode.graph->outside;
-    return switch_to(self, mode);
-}
+static PyObject *leave_recorders(PyModeSwitch *self, PyObject *unused) { return switch_mode(self, false); }
+static PyObject *leave_graphs(PyModeSwitch *self, PyObject *unused) { return switch_mode(self, true); }
 
 static PyObject *switch_back(PyModeSwitch *self, PyObject *const *exception, Py_ssize_t count) {
     if (self->thread != &thread_mode || thread_mode.graph != self->during.graph) {
         return raise_error(ERROR_RUNTIME, "the context was entered in another thread or trace");
     }
+    if (self->borrowed) *self->borrowed = thread_mode.recorder;  // A tape may have stopped meanwhile.
     thread_mode = self->before;
     self->thread = NULL;
     Py_RETURN_NONE;

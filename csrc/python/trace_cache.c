@@ -214,7 +214,8 @@ static inline Tensor *argument_from(PyObject *source, PyObject *const *leaves) {
 
 // The entry and the leaves are held, since other threads may empty the cache or the call's lists meanwhile.
 static PyObject *run_entry(PyObject *entry, const Key *key) {
-    PyObject *sources = PyTuple_GET_ITEM(Py_NewRef(entry), 2), *packed = NULL;
+    Py_INCREF(entry);
+    PyObject *sources = PyTuple_GET_ITEM(entry, 2), *packed = NULL;
     for (int i = 0; i < key->n_leaves; i++) Py_INCREF(key->leaves[i]);
     Tensor *arguments[MAX_LEAVES];
     Py_ssize_t count = 0;

@@ -19,6 +19,9 @@ from tfcompat._sparse.tensor import (
 )
 from tfcompat._typing import TensorLike
 
+# Up to this many parts, a pass over the entries for each costs less than sorting them by part.
+_FEW_PARTS = 12
+
 
 def as_int64(value: TensorLike) -> Tensor:
     """Integers of any width as int64."""
@@ -103,7 +106,10 @@ def slice(sp_input: SparseTensor, start: TensorLike, size: TensorLike, name: str
     """Returns the window of the given size from `start` on, cut off where the tensor ends."""
     indices, values, shape = require_sparse("slice", sp_input)._components()
     start, size = (ops.Reshape(as_int64(each), ops.Shape(shape)) for each in (start, size))
-    size = ops.Minimum(size, ops.Maximum(shape - start, 0))
+    return _window(indices, values, start, ops.Minimum(size, ops.Maximum(shape - start, 0)))
+
+
+def _window(indices: Tensor, values: Tensor, start: Tensor, size: Tensor) -> SparseTensor:
     is_inside = ops.SparseInWindow(indices, start, size)
     return assemble(ops.BooleanMask(indices, is_inside, None) - start, ops.BooleanMask(values, is_inside, None), size)
 
@@ -132,23 +138,31 @@ def split(
     length = take(shape, axis)
     require((length >= num_split) & (num_split > 0), "num_split must be from 1 to the axis's size", num_split, length)
     ops.SparseCheck(indices, shape)
-    parts, starts, sizes = even_parts(column_of(indices, axis), length, num_split)
+    sizes = _even_sizes(length, num_split)
+    shapes = [_resized(shape, unit, size) for size in ops.Unpack(sizes, num_split)]
+    if num_split <= _FEW_PARTS:
+        starts = ops.Unpack(ops.Cumsum(sizes, 0, True), num_split)
+        return [_window(indices, values, start * unit, size) for start, size in zip(starts, shapes, strict=True)]
+    parts, starts, _ = even_parts(column_of(indices, axis), length, num_split)
     indices = indices - ops.ExpandDims(starts, 1) * unit
     _, order = ops.SparseOrder(ops.ExpandDims(parts, 1))
     counts = ops.CountValues(parts, num_split, num_split, None, int64)
     pieces = (
         ops.SplitV(ops.GatherV2(each, order, axis), counts, 0, num_split) for each, axis in ((indices, 0), (values, -1))
     )
-    shapes = (_resized(shape, unit, size) for size in ops.Unpack(sizes, num_split))
     return list(map(assemble, *pieces, shapes))
+
+
+def _even_sizes(length: Tensor, count: int) -> Tensor:
+    extra = length % count
+    return length // count + ops.Cast(ops.Range(ops.ZerosLike(extra), count, 1) < extra, int64)
 
 
 def even_parts(positions: Tensor, length: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
     """Cuts `length` into parts, the longer ones first. Returns each position's part and its start, and all sizes."""
     size, extra = length // count, length % count
     parts = ops.Maximum(positions // (size + 1), (positions - extra) // ops.Maximum(size, 1))
-    sizes = size + ops.Cast(ops.Range(ops.ZerosLike(extra), count, 1) < extra, int64)
-    return parts, parts * size + ops.Minimum(parts, extra), sizes
+    return parts, parts * size + ops.Minimum(parts, extra), _even_sizes(length, count)
 
 
 def concat(
