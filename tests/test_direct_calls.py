@@ -4,6 +4,7 @@ import ast
 import copy
 import inspect
 import pickle
+import sys
 import weakref
 from pathlib import Path
 
@@ -44,3 +45,12 @@ def test_it_passes_for_a_function():
     assert tf.add.__name__ == "add" and tf.add.__doc__ == tf.add.__wrapped__.__doc__
     assert pickle.loads(pickle.dumps(tf.add)) is copy.deepcopy(tf.add) is weakref.ref(tf.add)() is tf.add
     assert tf.function(tf.add)(1, 2) == 3
+
+
+def test_deferred_functions_are_functions():
+    modules = [module for name, module in sys.modules.items() if name.partition(".")[0] == "tfcompat"]
+    stand_ins = [value for module in modules for value in vars(module).values() if type(value) is type(tf.einsum)]
+    assert len(stand_ins) > 400
+    assert all(inspect.isfunction(each.__wrapped__) for each in stand_ins)
+    assert pickle.loads(pickle.dumps(tf.einsum))("i->", [1, 2]) == 3
+    assert next(iter(inspect.signature(tf.einsum).parameters)) == "equation"

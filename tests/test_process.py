@@ -28,7 +28,7 @@ def test_import_is_silent_and_starts_nothing():
         import tfcompat.compat.v2 as v2, tfcompat
         assert v2 is tfcompat and tfcompat.compat.v2 is tfcompat
         assert len(os.listdir("/proc/self/task")) == threads
-        assert not {"ml_dtypes", "tensorflow", "tfcompat._autograph"} & set(sys.modules)
+        assert not {"ml_dtypes", "tensorflow", "tfcompat._autograph", "tfcompat._api.einsum"} & set(sys.modules)
         assert "libtfcompat_blas" not in open("/proc/self/maps").read()
     """
     assert output_of(source) == ""

@@ -1,4 +1,5 @@
-// `_core.direct`: spares a shim its Python frame, which would take a third of a small op's time.
+// Objects that pass for Python functions. `_core.direct` spares a shim its frame, which would take a third of a small
+// op's time, and `_core.deferred` loads a function on first use.
 #include "python/bindings.h"
 
 #include <structmember.h>
@@ -17,6 +18,7 @@ typedef struct PyDirect {
     int8_t sources[MAX_PARAMETERS];  // NONE for the attribute's default.
     unsigned unused;
     PyObject *first_types;
+    PyObject *path;  // Of a deferred one: its module's name and its own. `function` is NULL until it is loaded.
     PyObject *weak_references;
 } PyDirect;
 
@@ -73,6 +75,31 @@ static PyObject *direct_call(PyObject *object, PyObject *const *args, size_t n_a
     return PyObject_Vectorcall(self->function, args, n_and_flag, keywords);
 }
 
+// Borrowed.
+static PyObject *function_of(PyDirect *self) {
+    if (self->function) return self->function;
+    PyObject *module = PyImport_Import(PyTuple_GET_ITEM(self->path, 0));
+    PyObject *function = module ? PyObject_GetAttr(module, PyTuple_GET_ITEM(self->path, 1)) : NULL;
+    Py_XDECREF(module);
+    if (function) Py_XSETREF(self->function, function);
+    return function;
+}
+
+static PyObject *deferred_call(PyObject *self, PyObject *const *args, size_t n_and_flag, PyObject *keywords) {
+    PyObject *function = function_of((PyDirect *)self);
+    return function ? PyObject_Vectorcall(function, args, n_and_flag, keywords) : NULL;
+}
+
+static PyTypeObject *direct_type;
+
+static PyObject *deferred_new(PyObject *module, PyObject *path) {
+    PyObject *module_name, *name;
+    PyDirect *self =
+        PyArg_ParseTuple(path, "UU", &module_name, &name) ? (PyDirect *)direct_type->tp_alloc(direct_type, 0) : NULL;
+    if (self) *self = (PyDirect){self->ob_base, deferred_call, .path = Py_NewRef(path)};
+    return (PyObject *)self;
+}
+
 static bool read_sources(PyDirect *self, PyObject *names) {
     self->n_arguments = (int)PyTuple_GET_SIZE(names);
     self->unused = (1u << self->count) - 1;
@@ -120,23 +147,34 @@ static void direct_dealloc(PyDirect *self) {
     Py_XDECREF(self->names);
     Py_XDECREF(self->defaults);
     Py_XDECREF(self->first_types);
+    Py_XDECREF(self->path);
     type->tp_free(self);
     Py_DECREF(type);
 }
 
 // In all else it passes for its function, `__class__` included.
-static PyObject *direct_getattr(PyObject *self, PyObject *name) {
-    const bool is_own = PyUnicode_CompareWithASCIIString(name, "__reduce_ex__") == 0 ||
-                        PyUnicode_CompareWithASCIIString(name, "__wrapped__") == 0;
-    return is_own ? PyObject_GenericGetAttr(self, name) : PyObject_GetAttr(((PyDirect *)self)->function, name);
+static PyObject *direct_getattr(PyDirect *self, PyObject *name) {
+    if (PyUnicode_CompareWithASCIIString(name, "__reduce_ex__") == 0)
+        return PyObject_GenericGetAttr((PyObject *)self, name);
+    // `isinstance` asks for this, which is no reason to load anything.
+    if (PyUnicode_CompareWithASCIIString(name, "__class__") == 0) return Py_NewRef(&PyFunction_Type);
+    PyObject *function = function_of(self);
+    if (!function) return NULL;
+    return PyUnicode_CompareWithASCIIString(name, "__wrapped__") == 0 ? Py_NewRef(function)
+                                                                      : PyObject_GetAttr(function, name);
 }
 
 static int direct_setattr(PyDirect *self, PyObject *name, PyObject *value) {
-    return PyObject_SetAttr(self->function, name, value);
+    return function_of(self) ? PyObject_SetAttr(self->function, name, value) : -1;
 }
-static PyObject *direct_repr(PyDirect *self) { return PyObject_Repr(self->function); }
+static PyObject *direct_repr(PyDirect *self) { return function_of(self) ? PyObject_Repr(self->function) : NULL; }
+
+// A deferred one is not what its module holds under that name.
 static PyObject *pickle_by_name(PyDirect *self, PyObject *protocol) {
-    return PyObject_GetAttrString(self->function, "__qualname__");
+    if (!self->path) return PyObject_GetAttrString(self->function, "__qualname__");
+    return Py_BuildValue(
+        "N(N)", import_name("pkgutil", "resolve_name"),
+        PyUnicode_FromFormat("%U:%U", PyTuple_GET_ITEM(self->path, 0), PyTuple_GET_ITEM(self->path, 1)));
 }
 
 static PyObject *bind_method(PyObject *self, PyObject *instance, PyObject *type) {
@@ -146,7 +184,6 @@ static PyObject *bind_method(PyObject *self, PyObject *instance, PyObject *type)
 bool add_direct_type(PyObject *module) {
     static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET, offsetof(PyDirect, vectorcall), READONLY},
                                     {"__weaklistoffset__", T_PYSSIZET, offsetof(PyDirect, weak_references), READONLY},
-                                    {"__wrapped__", T_OBJECT, offsetof(PyDirect, function), READONLY},
                                     {NULL}};
     static PyMethodDef methods[] = {METHOD("__reduce_ex__", pickle_by_name, METH_O, NULL), {NULL}};
     PyType_Slot slots[] = {{Py_tp_new, (void *)direct_new},
@@ -159,9 +196,9 @@ bool add_direct_type(PyObject *module) {
                            {Py_tp_members, members},
                            {Py_tp_methods, methods},
                            {0, NULL}};
-    PyObject *type = PyType_FromSpec(&(PyType_Spec){"tfcompat._core.direct", sizeof(PyDirect), 0,
-                                                    Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE, slots});
-    const bool ok = type && PyModule_AddType(module, (PyTypeObject *)type) == 0;
-    Py_XDECREF(type);
-    return ok;
+    static PyMethodDef functions[] = {METHOD("deferred", deferred_new, METH_VARARGS, NULL), {NULL}};
+    const unsigned flags = Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE;
+    direct_type =
+        (PyTypeObject *)PyType_FromSpec(&(PyType_Spec){"tfcompat._core.direct", sizeof(PyDirect), 0, flags, slots});
+    return direct_type && PyModule_AddType(module, direct_type) == 0 && PyModule_AddFunctions(module, functions) == 0;
 }

@@ -1,5 +1,8 @@
 """TensorFlow 2's numerical API as a small, fast C extension, with NumPy arrays in and out."""
 
+from tfcompat import _deferred  # It must come first.
+
+# isort: split
 from tfcompat import (
     autodiff,
     autograph,
@@ -211,6 +214,8 @@ from tfcompat._tensor_array import TensorArray
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._tensor_spec import IndexedSlicesSpec, TensorArraySpec, TensorSpec, TypeSpec, type_spec_from_value
 from tfcompat._variables import Variable, VariableAggregation, VariableSynchronization
+
+_deferred.remove_stand_ins()
 
 __version__ = "0.1.0"
 

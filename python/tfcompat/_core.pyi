@@ -29,6 +29,9 @@ def direct(
     The other arguments are for `direct_for`.
     """
 
+def deferred(module: str, name: str, /) -> Any:
+    """Passes for a function of a module, which it imports on first use."""
+
 class _Operand:
     @property
     def dtype(self) -> DType: ...

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tfcompat import _core, _jacobian, nest
+from tfcompat import _core, nest
 from tfcompat._core import Tensor, Variable, convert, ops
+from tfcompat._jacobian import arranged
+from tfcompat._jacobian import rows as stacked_rows
 from tfcompat._ragged import RaggedTensor
 
 
@@ -116,7 +118,7 @@ class GradientTape(_core.Tape):
         flat = nest.flatten(sources)
         rows = self._rows(target, flat, False, parallel_iterations, experimental_use_pfor)
         return nest.pack_sequence_as(
-            sources, [_jacobian.arranged(*pair, target, False, gives_zeros) for pair in zip(rows, flat, strict=True)]
+            sources, [arranged(*pair, target, False, gives_zeros) for pair in zip(rows, flat, strict=True)]
         )
 
     def batch_jacobian(
@@ -139,7 +141,7 @@ class GradientTape(_core.Tape):
         ):
             raise ValueError(f"batch_jacobian: shapes {shapes[0]} and {shapes[1]} need rank 2 and one first size")
         (rows,) = self._rows(target, [source], True, parallel_iterations, experimental_use_pfor)
-        return _jacobian.arranged(rows, source, target, True, gives_zeros=True)
+        return arranged(rows, source, target, True, gives_zeros=True)
 
     def _rows(
         self, target: Tensor, sources: list[Any], has_batch: bool, at_a_time: int | None, is_vectorized: bool
@@ -150,7 +152,7 @@ class GradientTape(_core.Tape):
         if not self._persistent:
             self.__exit__()
         try:
-            return _jacobian.rows(backward, target, has_batch, at_a_time, is_vectorized)
+            return stacked_rows(backward, target, has_batch, at_a_time, is_vectorized)
         finally:
             if not self._persistent:
                 self._gradient([], [], None, False)

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-import copy
 from operator import index as as_index
-from typing import Any
+from typing import Any, TypeVar
 
 from tfcompat._core import Tensor, convert, executing_eagerly, ops, static_value
 from tfcompat._dtypes import DType, as_dtype, int32, int64, variant
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._typing import DTypeLike, ShapeLike, TensorLike
 from tfcompat.errors import InvalidArgumentError, InvalidDataTypeError, InvalidShapeError, OutOfRangeError
+
+_Array = TypeVar("_Array")
+
+
+def _shallow_copy(array: _Array) -> _Array:
+    duplicate = object.__new__(type(array))
+    vars(duplicate).update(vars(array))
+    return duplicate
 
 
 def _integers(method: str, role: str, values: TensorLike) -> list[int]:
@@ -312,7 +319,7 @@ class ListedArray(TensorArray):
         return self
 
     def _with_flow(self, flow: Tensor) -> ListedArray:
-        array = copy.copy(self)
+        array = _shallow_copy(self)
         array._flow = flow
         return array
 
@@ -330,7 +337,7 @@ class ListedArray(TensorArray):
 
     def _covering(self, other: ListedArray) -> ListedArray:
         """This array, with only what is also known of `other`."""
-        array = copy.copy(other if self._is_blank else self)
+        array = _shallow_copy(other if self._is_blank else self)
         array._size = self._size if self._size == other._size else None
         array._dynamic_size = self._dynamic_size or other._dynamic_size
         if not (self._is_blank or other._is_blank):

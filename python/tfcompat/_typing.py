@@ -10,3 +10,6 @@ DTypeLike: TypeAlias = Any
 
 # Anything that `TensorShape` takes.
 ShapeLike: TypeAlias = Any
+
+# The types of arguments that can be passed to an op as attributes.
+PYTHON_NUMBERS = frozenset((int, float))

@@ -6,7 +6,8 @@ from collections import namedtuple as _namedtuple
 from keyword import iskeyword as _iskeyword
 from typing import Any as _Any  # `Any` is an op.
 
-from tfcompat import _core, _op_schemas
+from tfcompat import _core
+from tfcompat._op_schemas import all_schemas as _all_schemas
 from tfcompat.errors import InvalidDataTypeError as _InvalidDataTypeError
 
 # Compiling a function gives it a real signature, and leaves the binding of keywords to the interpreter.
@@ -22,7 +23,7 @@ def _parameter(name: str) -> str:
     return f"{name}_" if _iskeyword(name) else name
 
 
-def _docstring(schema: _op_schemas.Schema) -> str:
+def _docstring(schema: _Any) -> str:
     lines = [f"Runs the op {schema.name}, which returns {', '.join(schema.outputs) or 'nothing'}.", ""]
     for entry in schema.inputs:
         dtype = f" of dtype {entry.type_variable}" if entry.type_variable else ""
@@ -37,7 +38,7 @@ def _of_dtype(result: _core.Tensor, wanted: _Any) -> _core.Tensor:
     return result
 
 
-def _make_function(schema: _op_schemas.Schema) -> _Any:
+def _make_function(schema: _Any) -> _Any:
     inputs = [_parameter(entry.name) for entry in schema.inputs]
     parameters = ", ".join([*inputs, *(_parameter(entry.name) for entry in schema.attributes), "name"])
     namespace: dict[str, _Any] = {"__name__": __name__, "_op": getattr(_core.ops, schema.name)}
@@ -64,13 +65,13 @@ def _make_function(schema: _op_schemas.Schema) -> _Any:
 
 
 def __dir__() -> list[str]:
-    return [name for name, schema in _op_schemas.all_schemas().items() if not schema.is_internal]
+    return [name for name, schema in _all_schemas().items() if not schema.is_internal]
 
 
 def __getattr__(name: str) -> _Any:
     if name == "__all__":
         return __dir__()
-    schema = _op_schemas.all_schemas().get(name)
+    schema = _all_schemas().get(name)
     if schema is None or schema.is_internal:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return globals().setdefault(name, _make_function(schema))

@@ -13,11 +13,10 @@ from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import DType, as_dtype, bfloat16, float16, float32, float64, int32, int64, uint32, uint64
 from tfcompat._ragged import RaggedTensor
 from tfcompat._random_seeds import attributes as _seed_attributes
-from tfcompat._typing import DTypeLike, TensorLike
+from tfcompat._typing import PYTHON_NUMBERS, DTypeLike, TensorLike
 from tfcompat.errors import InvalidDataTypeError, UnimplementedError
 
-_NUMBERS = frozenset((int, float))
-_NUMBERS_OR_NONE = _NUMBERS | {type(None)}
+PYTHON_NUMBERS_OR_NONE = PYTHON_NUMBERS | {type(None)}
 
 # For each float dtype, the largest number below 1 and the smallest above 0.
 _NEIGHBOURS = {
@@ -46,7 +45,11 @@ def _uniform_floats(
     if maxval is None:
         maxval = 1
     # The 16-bit floats are rounded after each step, as in TensorFlow, which the op does not do.
-    if type(minval) in _NUMBERS and type(maxval) in _NUMBERS and (dtype.size > 2 or (minval, maxval) == (0, 1)):
+    if (
+        type(minval) in PYTHON_NUMBERS
+        and type(maxval) in PYTHON_NUMBERS
+        and (dtype.size > 2 or (minval, maxval) == (0, 1))
+    ):
         return draw(minval, maxval)
     low, high = convert(minval, dtype), convert(maxval, dtype)
     span = high - low
@@ -68,7 +71,11 @@ def uniform(
 
     For floats `maxval` defaults to 1, and the bounds broadcast with `shape`. For int32 and int64 both are scalars.
     """
-    if (dtype is float32 or dtype is float64) and type(minval) in _NUMBERS and type(maxval) in _NUMBERS_OR_NONE:
+    if (
+        (dtype is float32 or dtype is float64)
+        and type(minval) in PYTHON_NUMBERS
+        and type(maxval) in PYTHON_NUMBERS_OR_NONE
+    ):
         if seed is None and not _random_seeds.may_be_seeded:
             return ops.ScaledRandomUniform(shape, dtype, minval, maxval, 0, 0, 0, name)
         return ops.ScaledRandomUniform(shape, dtype, minval, maxval, *_seed_attributes(seed), name)
@@ -100,7 +107,7 @@ def normal(
     name: str | None = None,
 ) -> Tensor:
     """Returns normally distributed numbers. `mean` and `stddev` broadcast with `shape`."""
-    if type(mean) not in _NUMBERS or type(stddev) not in _NUMBERS:
+    if type(mean) not in PYTHON_NUMBERS or type(stddev) not in PYTHON_NUMBERS:
         return _rescaled(normal(shape, 0, 1, dtype, seed, name), mean, stddev)
     if seed is None and not _random_seeds.may_be_seeded:
         return ops.ScaledRandomStandardNormal(shape, dtype, mean, stddev, 0, 0, 0, name)
@@ -116,7 +123,7 @@ def truncated_normal(
     name: str | None = None,
 ) -> Tensor:
     """Like `normal`, but draws again wherever a number is two or more standard deviations from the mean."""
-    if type(mean) not in _NUMBERS or type(stddev) not in _NUMBERS:
+    if type(mean) not in PYTHON_NUMBERS or type(stddev) not in PYTHON_NUMBERS:
         return _rescaled(truncated_normal(shape, 0, 1, dtype, seed, name), mean, stddev)
     return ops.ScaledTruncatedNormal(shape, dtype, mean, stddev, *_seed_attributes(seed), name)
 
@@ -145,7 +152,7 @@ def stateless_uniform(
     """
     if alg != "auto_select":
         _require_philox("stateless_uniform", alg)
-    if dtype is float32 and type(minval) in _NUMBERS and type(maxval) in _NUMBERS_OR_NONE:
+    if dtype is float32 and type(minval) in PYTHON_NUMBERS and type(maxval) in PYTHON_NUMBERS_OR_NONE:
         return ops.ScaledStatelessRandomUniform(shape, seed, dtype, minval, maxval, name)
     dtype = as_dtype(dtype)
     if dtype not in (int32, int64, uint32, uint64):
@@ -173,7 +180,7 @@ def stateless_normal(
     """Like `normal`, but a pure function of `seed`, which is two integers."""
     if alg != "auto_select":
         _require_philox("stateless_normal", alg)
-    if type(mean) not in _NUMBERS or type(stddev) not in _NUMBERS:
+    if type(mean) not in PYTHON_NUMBERS or type(stddev) not in PYTHON_NUMBERS:
         return _rescaled(ops.StatelessRandomNormal(shape, seed, dtype, name), mean, stddev)
     return ops.ScaledStatelessRandomNormal(shape, seed, dtype, mean, stddev, name)
 
@@ -190,7 +197,7 @@ def stateless_truncated_normal(
     """Like `truncated_normal`, but a pure function of `seed`, which is two integers."""
     if alg != "auto_select":
         _require_philox("stateless_truncated_normal", alg)
-    if type(mean) not in _NUMBERS or type(stddev) not in _NUMBERS:
+    if type(mean) not in PYTHON_NUMBERS or type(stddev) not in PYTHON_NUMBERS:
         return _rescaled(ops.StatelessTruncatedNormal(shape, seed, dtype, name), mean, stddev)
     return ops.ScaledStatelessTruncatedNormal(shape, seed, dtype, mean, stddev, name)
 

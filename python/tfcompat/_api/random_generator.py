@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any
 
 from tfcompat import _core, nest
-from tfcompat._api.random import _NUMBERS, _require_philox, _rescaled, _uniform_floats
+from tfcompat._api.random import _require_philox, _rescaled, _uniform_floats
 from tfcompat._api.random_distributions import _broadcast_with
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import as_dtype, float32, int32, int64, uint64
-from tfcompat._typing import DTypeLike, TensorLike
+from tfcompat._typing import PYTHON_NUMBERS, DTypeLike, TensorLike
 from tfcompat._variables import Variable
 
 
@@ -138,7 +138,7 @@ class Generator:
         dtype: DTypeLike,
         name: str | None,
     ) -> Tensor:
-        if type(mean) in _NUMBERS and type(stddev) in _NUMBERS:
+        if type(mean) in PYTHON_NUMBERS and type(stddev) in PYTHON_NUMBERS:
             return op(shape, self._state.handle, dtype, mean, stddev, name)
         return _rescaled(op(shape, self._state.handle, dtype, 0, 1, name), mean, stddev)
 
@@ -174,7 +174,7 @@ class Generator:
     ) -> Tensor:
         """Like `random.uniform`. With both bounds None, integers cover their whole dtype."""
         handle = self._state.handle
-        if dtype is float32 and type(minval) in _NUMBERS and (maxval is None or type(maxval) in _NUMBERS):
+        if dtype is float32 and type(minval) in PYTHON_NUMBERS and (maxval is None or type(maxval) in PYTHON_NUMBERS):
             return ops.GeneratorRandomUniform(shape, handle, dtype, minval, maxval, name)
         dtype = as_dtype(dtype)
         if not dtype.is_integer:
