@@ -51,6 +51,6 @@ def test_deferred_functions_are_functions():
     modules = [module for name, module in sys.modules.items() if name.partition(".")[0] == "tfcompat"]
     stand_ins = [value for module in modules for value in vars(module).values() if type(value) is type(tf.einsum)]
     assert len(stand_ins) > 400
-    assert all(inspect.isfunction(each.__wrapped__) for each in stand_ins)
+    assert all(inspect.isfunction(inspect.unwrap(each)) for each in stand_ins)
     assert pickle.loads(pickle.dumps(tf.einsum))("i->", [1, 2]) == 3
     assert next(iter(inspect.signature(tf.einsum).parameters)) == "equation"

@@ -85,7 +85,7 @@ def test_properties():
         with library.name_scope("layer"):
             v = library.Variable(lambda: [1, 2], dtype="float64", name="w", trainable=False, shape=[None])
         v.assign([1, 2, 3])
-        return v.name, v.shape.as_list(), v.dtype.name, v.trainable, v.device, v.numpy().tolist(), float(2**v[1] - 1)
+        return v.name, v.shape.as_list(), v.dtype.name, v.trainable, v.device, v.numpy().tolist(), float(2 ** v[1] - 1)
 
     assert describe(tf) == describe(tensorflow)
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfcompat import _core, _jacobian
+from tfcompat import _core
 from tfcompat._core import Tensor, Variable, convert
+from tfcompat._jacobian import arranged
+from tfcompat._jacobian import rows as stacked_rows
 from tfcompat._tape import UnconnectedGradients, wants_zeros, with_zeros
 
 
@@ -74,7 +76,7 @@ def hessians(
         if gradient is None:
             raise ValueError(f"hessians: ys do not depend on {source!r}")
         first = convert(gradient)
-        (rows,) = _jacobian.rows(lambda unit: graph.gradients([first], [source], [unit], []), first, False, None, True)
-        return _jacobian.arranged(rows, source, first, False, gives_zeros=True)
+        (rows,) = stacked_rows(lambda unit: graph.gradients([first], [source], [unit], []), first, False, None, True)
+        return arranged(rows, source, first, False, gives_zeros=True)
 
     return list(map(hessian, sources, gradients(ys, sources)))

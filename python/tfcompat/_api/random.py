@@ -16,7 +16,7 @@ from tfcompat._random_seeds import attributes as _seed_attributes
 from tfcompat._typing import PYTHON_NUMBERS, DTypeLike, TensorLike
 from tfcompat.errors import InvalidDataTypeError, UnimplementedError
 
-PYTHON_NUMBERS_OR_NONE = PYTHON_NUMBERS | {type(None)}
+_NUMBERS_OR_NONE = PYTHON_NUMBERS | {type(None)}
 
 # For each float dtype, the largest number below 1 and the smallest above 0.
 _NEIGHBOURS = {
@@ -71,11 +71,7 @@ def uniform(
 
     For floats `maxval` defaults to 1, and the bounds broadcast with `shape`. For int32 and int64 both are scalars.
     """
-    if (
-        (dtype is float32 or dtype is float64)
-        and type(minval) in PYTHON_NUMBERS
-        and type(maxval) in PYTHON_NUMBERS_OR_NONE
-    ):
+    if (dtype is float32 or dtype is float64) and type(minval) in PYTHON_NUMBERS and type(maxval) in _NUMBERS_OR_NONE:
         if seed is None and not _random_seeds.may_be_seeded:
             return ops.ScaledRandomUniform(shape, dtype, minval, maxval, 0, 0, 0, name)
         return ops.ScaledRandomUniform(shape, dtype, minval, maxval, *_seed_attributes(seed), name)
@@ -152,7 +148,7 @@ def stateless_uniform(
     """
     if alg != "auto_select":
         _require_philox("stateless_uniform", alg)
-    if dtype is float32 and type(minval) in PYTHON_NUMBERS and type(maxval) in PYTHON_NUMBERS_OR_NONE:
+    if dtype is float32 and type(minval) in PYTHON_NUMBERS and type(maxval) in _NUMBERS_OR_NONE:
         return ops.ScaledStatelessRandomUniform(shape, seed, dtype, minval, maxval, name)
     dtype = as_dtype(dtype)
     if dtype not in (int32, int64, uint32, uint64):
