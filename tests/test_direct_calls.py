@@ -43,7 +43,8 @@ def test_wrong_arguments(args, keywords):
 def test_it_passes_for_a_function():
     assert inspect.isfunction(tf.add) and list(inspect.signature(tf.add).parameters) == ["x", "y", "name"]
     assert tf.add.__name__ == "add" and tf.add.__doc__ == tf.add.__wrapped__.__doc__
-    assert pickle.loads(pickle.dumps(tf.add)) is copy.deepcopy(tf.add) is weakref.ref(tf.add)() is tf.add
+    assert pickle.loads(pickle.dumps(tf.add))(1, 2) == 3
+    assert copy.deepcopy(tf.add) is weakref.ref(tf.add)() is tf.add is tf.math.add
     assert tf.function(tf.add)(1, 2) == 3
 
 

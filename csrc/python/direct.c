@@ -81,8 +81,23 @@ static PyObject *function_of(PyDirect *self) {
     PyObject *module = PyImport_Import(PyTuple_GET_ITEM(self->path, 0));
     PyObject *function = module ? PyObject_GetAttr(module, PyTuple_GET_ITEM(self->path, 1)) : NULL;
     Py_XDECREF(module);
-    if (function) Py_XSETREF(self->function, function);
-    return function;
+    if (!function || self->function) {  // Another thread may have been quicker.
+        Py_XDECREF(function);
+        return self->function && !PyErr_Occurred() ? self->function : NULL;
+    }
+    if (Py_TYPE(function) != Py_TYPE(self) || ((PyDirect *)function)->path) return self->function = function;
+    // It becomes a copy of a direct one.
+    PyDirect loaded = *(PyDirect *)function;
+    loaded.ob_base = self->ob_base;
+    loaded.path = self->path;
+    loaded.weak_references = self->weak_references;
+    *self = loaded;
+    Py_INCREF(self->names);
+    Py_XINCREF(self->defaults);
+    Py_XINCREF(self->first_types);
+    Py_INCREF(self->function);
+    Py_DECREF(function);
+    return self->function;
 }
 
 static PyObject *deferred_call(PyObject *self, PyObject *const *args, size_t n_and_flag, PyObject *keywords) {
@@ -154,7 +169,8 @@ static void direct_dealloc(PyDirect *self) {
 
 // In all else it passes for its function, `__class__` included.
 static PyObject *direct_getattr(PyDirect *self, PyObject *name) {
-    if (PyUnicode_CompareWithASCIIString(name, "__reduce_ex__") == 0)
+    if (PyUnicode_CompareWithASCIIString(name, "__reduce_ex__") == 0 ||
+        PyUnicode_CompareWithASCIIString(name, "__deepcopy__") == 0)
         return PyObject_GenericGetAttr((PyObject *)self, name);
     // `isinstance` asks for this, which is no reason to load anything.
     if (PyUnicode_CompareWithASCIIString(name, "__class__") == 0) return Py_NewRef(&PyFunction_Type);
@@ -177,6 +193,8 @@ static PyObject *pickle_by_name(PyDirect *self, PyObject *protocol) {
         PyUnicode_FromFormat("%U:%U", PyTuple_GET_ITEM(self->path, 0), PyTuple_GET_ITEM(self->path, 1)));
 }
 
+static PyObject *same_object(PyObject *self, PyObject *memo) { return Py_NewRef(self); }
+
 static PyObject *bind_method(PyObject *self, PyObject *instance, PyObject *type) {
     return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
 }
@@ -185,7 +203,9 @@ bool add_direct_type(PyObject *module) {
     static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET, offsetof(PyDirect, vectorcall), READONLY},
                                     {"__weaklistoffset__", T_PYSSIZET, offsetof(PyDirect, weak_references), READONLY},
                                     {NULL}};
-    static PyMethodDef methods[] = {METHOD("__reduce_ex__", pickle_by_name, METH_O, NULL), {NULL}};
+    static PyMethodDef methods[] = {METHOD("__reduce_ex__", pickle_by_name, METH_O, NULL),
+                                    METHOD("__deepcopy__", same_object, METH_O, NULL),
+                                    {NULL}};
     PyType_Slot slots[] = {{Py_tp_new, (void *)direct_new},
                            {Py_tp_dealloc, (void *)direct_dealloc},
                            {Py_tp_call, (void *)PyVectorcall_Call},

@@ -12,10 +12,11 @@ from typing import Any
 from tfcompat._core import deferred
 
 _API = """
-    activations arranging assertions clipping control_flow convolution counting custom_gradients diagonals edit_distance
-    effects einsum embeddings formulas identities layers linalg logs losses mapping matrix_functions
-    normalization passing pooling_positions precision products protos python_functions random random_distributions
-    ranking registered_conversions segments shape_assertions sorting special static_values statistics variable_creators
+    activations arranging assertions clipping control_flow convolution counting creation custom_gradients diagonals
+    edit_distance effects einsum elementwise embeddings formulas identities indexing layers linalg logs losses mapping
+    matrix_functions movement normalization passing pooling_positions precision products protos python_functions random
+    random_distributions ranking reductions registered_conversions reshaping segments shape_assertions softmax sorting
+    special static_values statistics variable_creators
 """
 _SIGNAL = "cosine fourier frames windows"
 MODULES = [f"tfcompat._api.{name}" for name in _API.split()] + [f"tfcompat._signal.{name}" for name in _SIGNAL.split()]
