@@ -148,7 +148,7 @@ bool execute(const Node *node, unsigned donated) { return run(node, donated, tru
 bool execute_nested(const Node *node, unsigned donated) { return run(node, donated, false); }
 
 // Outermost first: an accumulator computes with the op's outputs, which those outside it must know by then.
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the user's `with` blocks.
+// Recursive: as deep as the user's `with` blocks.
 static bool record_from_outermost(Recorder *recorder, const Node *node) {
     return (!recorder->outer || record_from_outermost(recorder->outer, node)) && recorder->record(recorder, node);
 }

@@ -140,7 +140,7 @@ bool tensor_is_exclusive(const Tensor *tensor) {
     return tensor->storage == STORAGE_INLINE || (tensor->storage == STORAGE_VIEW && tensor->base->references == 1);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): a base or a known value is at most two steps from its data.
+// Recursive: a base or a known value is at most two steps from its data.
 void tensor_destroy(Tensor *tensor) {
     size_t bytes = header_bytes(tensor->rank);
     if (tensor->storage == STORAGE_INLINE) {

@@ -38,7 +38,7 @@ static void spread_over_passes(Scope *s, IdMap *set, const Graph *body, bool is_
 }
 
 // The attributes of some read of a captured variable, which tell its dtype and shape. NULL if there is none.
-// NOLINTNEXTLINE(misc-no-recursion): as deep as branches and loops are nested.
+// Recursive: as deep as branches and loops are nested.
 static const Attr *find_read(const Graph *graph, const Tensor *handle) {
     for (size_t i = 0; i < graph->n_nodes; i++) {
         const Node *node = graph->nodes[i];

@@ -26,7 +26,7 @@ struct Frame {
 
 static bool has_header(const Value *value) { return value->home >= HOME_ARENA; }
 
-// NOLINTBEGIN(misc-no-recursion): as deep as branches and loops are nested.
+// Recursive: as deep as branches and loops are nested.
 void frame_free(Frame *frame) {
     if (!frame) return;
     const Plan *plan = frame->plan;
@@ -334,7 +334,6 @@ static bool run_while(Frame *frame, const Instruction *step) {
     memory_free(saved, (size_t)n_saved * sizeof *saved);
     return ok;
 }
-// NOLINTEND(misc-no-recursion)
 
 // Each thread has a place of its own among a plan's spare frames, as far as they go round.
 static _Atomic(Frame *) *spare_of(Plan *plan) {

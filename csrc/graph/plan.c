@@ -73,7 +73,7 @@ bool is_plannable(const Node *node) {
     return is_plain;
 }
 
-// NOLINTBEGIN(misc-no-recursion): as deep as branches and loops are nested.
+// Recursive: as deep as branches and loops are nested.
 static void plan_children(Planner *p, Instruction *step) {
     const Subgraphs *subgraphs = subgraphs_of(step->node->attrs);
     step->action = step->node->op == OP(Case) ? DO_CASE : DO_WHILE;
@@ -420,4 +420,3 @@ Plan *plan_graph(Graph *graph, PlanKind kind) {
     plan_release(plan);
     return NULL;
 }
-// NOLINTEND(misc-no-recursion)

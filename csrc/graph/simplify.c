@@ -117,7 +117,7 @@ static Tensor *const *folded(Scope *s, const Node *node, Tensor *const *inferred
 
 static Tensor *const *simplified(Scope *s, Simplifier *p, const Node *node);
 
-// NOLINTBEGIN(misc-no-recursion): a rewrite is simplified in turn, and graphs are nested as deep as the user's blocks.
+// Recursive: a rewrite is simplified in turn, and graphs are nested as deep as the user's blocks.
 static Tensor *emit(Scope *s, Simplifier *p, const OpDef *op, const Attr *attrs, Tensor *const *in, int n_in) {
     Tensor *const *out =
         s->has_failed ? NULL : simplified(s, p, &(Node){op, attrs ? attrs : op->schema->defaults, in, NULL, n_in, 1});
@@ -352,7 +352,6 @@ static bool visit(Replay *replay, const Node *original, const Node *node, unsign
     p->n_effects += has_effects(node);
     return finish_visit(&s, node, out);
 }
-// NOLINTEND(misc-no-recursion)
 
 Graph *optimize(const Graph *graph, Tensor *const *arguments) {
     const Mode mode = thread_mode;

@@ -61,7 +61,7 @@ static void run_row_by_row(Scope *s, const Batch *b, const Node *original) {
 
 static bool visit(Replay *replay, const Node *original, const Node *node, unsigned donated);
 
-// NOLINTBEGIN(misc-no-recursion): as deep as branches and loops are nested.
+// Recursive: as deep as branches and loops are nested.
 // `is_batched` tells which arguments and then captures are batches. The results become batches where `gives_batch` asks
 // for that, and it is set for those that are batches anyway.
 static Tensor **replay_batched(Scope *s, const Graph *graph, Tensor *const *arguments, Tensor *const *captures,
@@ -184,7 +184,6 @@ static bool visit(Replay *replay, const Node *original, const Node *node, unsign
     for (int i = 0; i < node->n_out; i++) is_output_batched[i] = true;
     return finish_visit(&s, node, out);
 }
-// NOLINTEND(misc-no-recursion)
 
 Tensor **vectorize(Scope *s, const Graph *graph, Tensor *const *arguments, Tensor *size) {
     for (size_t i = 0; !s->has_failed && i < graph->inputs.count; i++) {

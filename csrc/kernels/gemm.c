@@ -60,7 +60,6 @@ static void multiply_with_blas(const Gemm *g, const void *a, const void *b, void
     blas_leave();
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type.
 #define DEFINE_COMPLEX_LOOP(name, Real)                                                                   \
     static void name(const Product *p, Real a_sign, Real b_sign, const Real *a, const Real *b, Real *c) { \
         for (int64_t i = 0; i < p->m; i++) {                                                              \
@@ -78,7 +77,6 @@ static void multiply_with_blas(const Gemm *g, const void *a, const void *b, void
             }                                                                                             \
         }                                                                                                 \
     }
-// NOLINTEND(bugprone-macro-parentheses)
 DEFINE_COMPLEX_LOOP(multiply_complex64, float)
 DEFINE_COMPLEX_LOOP(multiply_complex128, double)
 

@@ -66,7 +66,7 @@ static Tensor *cast_tensor(Tensor *tensor, DType dtype) {
     return ok ? result : raise_status();
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): once, for a copy in native form.
+// Recursive: once, for a copy in native form.
 Tensor *tensor_from_array(PyArrayObject *array, DType dtype, bool may_borrow) {
     const DType own = dtype_of_descr(PyArray_DESCR(array));
     if (dtype == DT_INVALID) dtype = own;

@@ -4,7 +4,7 @@
 #include "python/dispatch.h"
 
 // The dtype of the first tensor in nested sequences, or DT_INVALID.
-// NOLINTNEXTLINE(misc-no-recursion): at most MAX_RANK deep.
+// Recursive: at most MAX_RANK deep.
 static DType first_tensor_dtype(PyObject *value, int depth) {
     DType dtype = operand_dtype(value);
     if (depth == MAX_RANK || !(PyList_Check(value) || PyTuple_Check(value))) return dtype;
@@ -15,7 +15,7 @@ static DType first_tensor_dtype(PyObject *value, int depth) {
 }
 
 // Stacks a sequence with tensors in it, so that gradients reach them. Given a dtype, the tensors are cast to it.
-// NOLINTNEXTLINE(misc-no-recursion): guarded by the interpreter's recursion limit.
+// Recursive: guarded by the interpreter's recursion limit.
 static Tensor *stack_items(PyObject *value, DType required) {
     if (Py_EnterRecursiveCall(" while converting nested lists to a tensor")) return NULL;
     DType dtype = required == DT_INVALID ? first_tensor_dtype(value, 0) : required;
@@ -41,7 +41,7 @@ static Tensor *stack_items(PyObject *value, DType required) {
     return stacked;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): see `stack_items`.
+// Recursive: see `stack_items`.
 static Tensor *from_python(PyObject *value, Conversion how) {
     bool holds_tensors = false;
     Tensor *tensor = tensor_from_python(value, how.dtype == DT_INVALID ? how.hint : how.dtype, &holds_tensors);
@@ -79,7 +79,7 @@ static Tensor *from_own_method(PyObject *value, DType dtype) {
     return with_dtype(tensor, dtype);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): see `stack_items`.
+// Recursive: see `stack_items`.
 Tensor *to_tensor(PyObject *value, Conversion how) {
     if (is_tensor(value)) return with_dtype(tensor_retain(tensor_of(value)), how.dtype);
     if (PyLong_Check(value) || PyFloat_CheckExact(value) || PyList_Check(value) || PyTuple_Check(value)) {

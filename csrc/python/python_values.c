@@ -193,7 +193,7 @@ static inline bool write_quickly(Writer *w, PyObject *leaf) {
     return true;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): at most MAX_RANK deep.
+// Recursive: at most MAX_RANK deep.
 static bool write_nested(Writer *w, PyObject *value, int depth) {
     const bool is_leaf_depth = depth == w->shape.rank;
     if (!PyList_CheckExact(value)) {
@@ -224,7 +224,7 @@ static bool refuse_depth(void) {
 }
 
 // Finds the shape, and a dtype if there is none, from the first item at each depth.
-// NOLINTNEXTLINE(misc-no-recursion): at most MAX_RANK deep.
+// Recursive: at most MAX_RANK deep.
 static bool survey(Writer *w, PyObject *value) {
     DType own;
     if (PyLong_Check(value)) {

@@ -104,7 +104,7 @@ static bool add_python_value(Key *key, PyObject *value) {
     return is_singleton && add_address(key, value);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): at most MAX_DEPTH deep.
+// Recursive: at most MAX_DEPTH deep.
 static bool add_value(Key *key, PyObject *value, int depth) {
     if (is_tensor(value)) {
         const Tensor *tensor = tensor_of(value);
@@ -152,7 +152,7 @@ static inline long make_key(Key *key, PyObject *args, PyObject *keywords) {
     return (long)(hash >> 34);  // An int of one digit is the cheapest to make and to look up.
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as a structure that Python has walked.
+// Recursive: as deep as a structure that Python has walked.
 static PyObject *fill_template(PyObject *template, const TensorList *results) {
     if (template == Py_None) return Py_NewRef(Py_None);
     if (PyLong_CheckExact(template)) {

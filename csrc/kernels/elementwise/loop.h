@@ -56,8 +56,6 @@ typedef double _Complex complex128;
 #define INDEPENDENT_UNROLLED _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
 #endif
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names.
-
 // A pointer to operand `index` and its step from block to block. A scalar is repeated to fill one block and then never
 // stepped, so a single loop serves every mix of scalars and arrays. Operands past the last stand for the first.
 #define OPERAND(name, index, arity, Type)                           \
@@ -107,4 +105,3 @@ typedef double _Complex complex128;
         int is_defined = 1;                                                                                           \
         LOOP_BODY(Out, First, formula) return is_defined;                                                             \
     }
-// NOLINTEND(bugprone-macro-parentheses)

@@ -77,7 +77,10 @@ static void move_units(char *out, const char *in, const Plane *plane) {
     }
     EXACTLY(4)
     EXACTLY(8)
-    EXACTLY(1) EXACTLY(2) EXACTLY(16) UP_TO_TWICE(2) UP_TO_TWICE(4) UP_TO_TWICE(8) UP_TO_TWICE(16) UP_TO_TWICE(32)
+    EXACTLY(1)
+    EXACTLY(2)
+    EXACTLY(16)
+    UP_TO_TWICE(2) UP_TO_TWICE(4) UP_TO_TWICE(8) UP_TO_TWICE(16) UP_TO_TWICE(32)
         EACH_UNIT("GCC unroll 1", move_run(to, from, unit, stream))
 }
 

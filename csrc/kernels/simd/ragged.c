@@ -84,7 +84,6 @@ static void pad_task(void *context, int64_t begin, int64_t end) {
     }
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define DEFINE_TYPED_TASKS(V, T)                                                                                \
     static void count_##V(const RowCounting job, int64_t begin, int64_t end) {                                  \
         enum { BLOCK = BLOCK_BYTES / sizeof(T) };                                                               \
@@ -123,7 +122,6 @@ static void pad_task(void *context, int64_t begin, int64_t end) {
             }                                                                                                   \
         }                                                                                                       \
     }
-// NOLINTEND(bugprone-macro-parentheses)
 
 DEFINE_TYPED_TASKS(vf32, float)
 DEFINE_TYPED_TASKS(vf64, double)

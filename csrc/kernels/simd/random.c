@@ -111,7 +111,6 @@ ALWAYS_INLINE double unit_double(const Words *words, int64_t i, int unused) {
 #include "kernels/simd/random_trials.h"
 
 // A remainder by a reciprocal that is rounded down, so that the quotient is at most one too small.
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define DEFINE_INTEGERS(name, T, Wide)                                                                     \
     static void name##_integers(const Draw *draw, T *out, int64_t first, int64_t count) {                  \
         enum { PER_BLOCK = 16 / sizeof(T) };                                                               \
@@ -123,7 +122,6 @@ ALWAYS_INLINE double unit_double(const Words *words, int64_t i, int unused) {
             out[i] = low + (rest >= range ? rest - range : rest);                                          \
         }                                                                                                  \
     }
-// NOLINTEND(bugprone-macro-parentheses)
 DEFINE_INTEGERS(u32, uint32_t, uint64_t)
 DEFINE_INTEGERS(u64, uint64_t, unsigned __int128)
 

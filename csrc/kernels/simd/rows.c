@@ -199,7 +199,6 @@ static void replace_rows(void *table, const RowUpdates *u, size_t element_bytes,
 #define REAL_EXTREME(x, y, beats) (((x)beats(y) ? (x) : (y)) + ((x) != (x) ? (x) : -(__typeof__(x))0))
 #define NO_EXTREME(x, y, beats) (x)
 
-// NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
 #define DEFINE_COMBINE(name, T, QUOTIENT, EXTREME)                                                                     \
     ALWAYS_INLINE void name##_row(T *restrict to, const T *restrict from, size_t length, Combine combine) {            \
         for (size_t i = 0; i < length; i++) {                                                                          \
@@ -267,7 +266,6 @@ static void replace_rows(void *table, const RowUpdates *u, size_t element_bytes,
             return 0;                                                                              \
         }                                                                                          \
     }
-// NOLINTEND(bugprone-macro-parentheses)
 
 DEFINE_HOT(float32, float, PLAIN_QUOTIENT, REAL_EXTREME)
 DEFINE_HOT(float64, double, PLAIN_QUOTIENT, REAL_EXTREME)

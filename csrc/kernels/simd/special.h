@@ -45,7 +45,6 @@ OUT_OF_LINE(digamma)
 #define WIDE_BINARY(dtype, Type, name, formula) WIDE_LOOP(name##_##dtype, 2, Type, formula)
 #define WIDE_TERNARY(dtype, Type, name, formula) WIDE_LOOP(name##_##dtype, 3, Type, formula)
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define WIDE_LOOP(function, arity, Type, formula)                                                           \
     static bool function(void *out, const void *const *in, unsigned scalars, int64_t count) {               \
         __attribute__((unused)) const double tolerance = TOLERANCE_OF(Type);                                \
@@ -65,4 +64,3 @@ OUT_OF_LINE(digamma)
         }                                                                                                   \
         return true;                                                                                        \
     }
-// NOLINTEND(bugprone-macro-parentheses)

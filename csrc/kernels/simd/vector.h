@@ -94,7 +94,6 @@ ALWAYS_INLINE int any_lane(vi8 mask) {
 #endif
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define DEFINE_VECTOR(V, Scalar, Mask)                                                                          \
     ALWAYS_INLINE V V##_load(const Scalar *from) {                                                              \
         V value;                                                                                                \
@@ -114,7 +113,6 @@ ALWAYS_INLINE int any_lane(vi8 mask) {
     ALWAYS_INLINE void V##_store_first(Scalar *to, V value, int64_t count) {                                    \
         store_bytes(to, (vi8)value, (size_t)count * sizeof(Scalar), sizeof(Scalar));                            \
     }
-// NOLINTEND(bugprone-macro-parentheses)
 
 DEFINE_VECTOR(vf32, float, vi32)
 DEFINE_VECTOR(vf64, double, vi64)

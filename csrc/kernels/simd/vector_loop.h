@@ -17,7 +17,6 @@
 #define LOAD_LAST(V, from, count) \
     JOIN(V, select)(JOIN(V, first_lanes)(count), JOIN(V, load_first)(from, count), JOIN(V, splat)(1))
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define VECTOR_LOOP(function, arity, Type, V, formula)                                                                \
     static bool function(void *out, const void *const *in, unsigned scalars, int64_t count) {                         \
         typedef Type T;                                                                                               \
@@ -39,4 +38,3 @@
         }                                                                                                             \
         return true;                                                                                                  \
     }
-// NOLINTEND(bugprone-macro-parentheses)
