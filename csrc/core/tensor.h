@@ -43,16 +43,16 @@ Tensor *tensor_new_header(Storage storage, DType dtype, int rank, const int64_t 
 enum { MAX_LOCAL_RANK = 4 };
 
 // A borrowed tensor that lives on the caller's stack, and is never released.
-typedef union LocalTensor {
-    Tensor tensor;
-    char room[sizeof(Tensor) + MAX_LOCAL_RANK * sizeof(int64_t)];
+typedef struct LocalTensor {
+    _Alignas(Tensor) char room[sizeof(Tensor) + MAX_LOCAL_RANK * sizeof(int64_t)];
 } LocalTensor;
 
 // Above rank 1, the caller sets the sizes.
 static inline Tensor *local_tensor(LocalTensor *local, DType dtype, int rank, int64_t count, void *data) {
-    local->tensor = (Tensor){2, (uint8_t)dtype, STORAGE_BORROWED, (int8_t)rank, .count = count, .data = data};
-    local->tensor.dims[0] = count;
-    return &local->tensor;
+    Tensor *tensor = (Tensor *)local->room;
+    *tensor = (Tensor){2, (uint8_t)dtype, STORAGE_BORROWED, (int8_t)rank, .count = count, .data = data};
+    tensor->dims[0] = count;
+    return tensor;
 }
 
 // The elements of `source` from `offset` on, under another shape. Small and borrowed sources are copied.

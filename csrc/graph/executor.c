@@ -204,6 +204,12 @@ __attribute__((always_inline)) static inline bool run_instructions(Frame *frame)
     return true;
 }
 
+static inline void carry_variables(const Frame *frame) {
+    for (const Carry *carry = frame->plan->carries, *end = carry + frame->plan->n_carries; carry < end; carry++) {
+        memcpy(frame->values[carry->to]->data, frame->values[carry->from]->data, carry->bytes);
+    }
+}
+
 // Stores references to the results that leave as tensors. Of one that is listed twice, the last mention is moved.
 static inline bool take_results(Frame *frame, Tensor **results) {
     const Plan *plan = frame->plan;
@@ -218,9 +224,7 @@ static inline bool take_results(Frame *frame, Tensor **results) {
         while (j--) tensor_release(results[plan->taken[j]]);
         return abandon_run(frame);
     }
-    for (const Carry *carry = plan->carries, *end = carry + plan->n_carries; carry < end; carry++) {
-        memcpy(frame->values[carry->to]->data, frame->values[carry->from]->data, carry->bytes);
-    }
+    carry_variables(frame);
     release_values(frame, &plan->finish);
     return true;
 }
@@ -285,6 +289,35 @@ static int64_t run_passes(Frame *body, int count, TensorArray *saved) {
     }
 }
 
+// The same for a tight body, whose operands are looked up once.
+__attribute__((noinline)) static int64_t run_tight_passes(Frame *body) {
+    const Plan *plan = body->plan;
+    struct Bound {
+        Loop loop;
+        void *out;
+        const void *in[MAX_OPERANDS];
+        int64_t count;
+        unsigned scalars;
+    } steps[MAX_TIGHT_STEPS], *const end = steps + plan->n_instructions;
+    for (int i = 0; i < plan->n_instructions; i++) {
+        const Instruction *step = &plan->instructions[i];
+        const Map *map = step->plan;
+        steps[i] = (struct Bound){map->step.loop, body->values[step->out[0]]->data, {NULL}, map->count, map->scalars};
+        find_operands(body->values, step, steps[i].in);
+    }
+    const bool *condition = body->values[plan->results[0]]->data;
+    for (int64_t passes = 1;; passes++) {
+        for (const struct Bound *step = steps; step < end; step++) {
+            if (!step->loop(step->out, step->in, step->scalars, step->count))
+                return fail_at(body, &plan->instructions[step - steps]) - 1;
+        }
+        const bool holds = *condition;
+        carry_variables(body);
+        if (!holds) return passes;
+        if (passes % SHORT_PASSES == 0 && !may_go_on()) return -1;
+    }
+}
+
 static void hand_to_body(Frame *body, int index, bool is_variable, Tensor *value) {
     const Home home = body->plan->values[index].home;
     if (home == HOME_ARENA) memcpy(body->values[index]->data, value->data, tensor_bytes(value));
@@ -325,7 +358,7 @@ static bool run_while(Frame *frame, const Instruction *step) {
     memset(saved, 0, (size_t)n_saved * sizeof *saved);
     for (int i = 0; i < step->n_in - 1; i++) hand_to_body(body, i, i < count, frame->values[step->in[i + 1]]);
     release_values(frame, step);
-    const int64_t passes = holds ? run_passes(body, count, saved) : 0;
+    const int64_t passes = !holds ? 0 : plan->is_tight ? run_tight_passes(body) : run_passes(body, count, saved);
     for (int i = count; i < step->n_in - 1; i++) {
         if (plan->values[i].home != HOME_CONSTANT) tensor_release(body->values[i]);
     }

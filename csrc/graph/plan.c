@@ -367,6 +367,13 @@ static void find_bare_steps(Plan *plan) {
     }
 }
 
+static bool is_tight(const Plan *plan) {
+    bool holds = plan->kind == PLAN_BODY && plan->n_taken == 0 && plan->n_instructions <= MAX_TIGHT_STEPS &&
+                 plan->work < LONG_RUN;
+    for (int i = 0; holds && i < plan->n_instructions; i++) holds = plan->instructions[i].action == DO_BARE_STEP;
+    return holds && plan->values[plan->results[0]].like->count == 1;
+}
+
 static void destroy_plan(Object *object) {
     Plan *plan = (Plan *)object;
     for (int i = 0; i < N_SPARE_FRAMES; i++) frame_free(plan->spare_frames[i]);
@@ -404,7 +411,9 @@ static void fill_plan(Planner *p) {
     find_lifetimes(p);
     place_values(p);
     plan_releases(p);
-    if (!p->s->has_failed) find_bare_steps(plan);
+    if (p->s->has_failed) return;
+    find_bare_steps(plan);
+    plan->is_tight = is_tight(plan);
 }
 
 Plan *plan_graph(Graph *graph, PlanKind kind) {

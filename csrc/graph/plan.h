@@ -55,7 +55,7 @@ typedef struct Carry {
 
 typedef struct Frame Frame;
 
-enum { N_SPARE_FRAMES = 32 };
+enum { N_SPARE_FRAMES = 32, MAX_TIGHT_STEPS = 96 };
 
 struct Plan {
     Object object;
@@ -73,6 +73,7 @@ struct Plan {
     Carry *carries;
     Plan **children;
     size_t arena_bytes;
+    bool is_tight;       // Of a body: it is nothing but bare steps on operands that stay in one place for a whole loop.
     int64_t work;        // Roughly how many elements a run touches.
     TensorArray blocks;  // The memory that all of the above is in.
     _Atomic(Frame *) spare_frames[N_SPARE_FRAMES];

@@ -120,7 +120,7 @@ static void root_of_triangle(double complex *t, int64_t n) {
     for (int64_t j = 0; j < n; j++) {
         double complex *column = t + j * n;
         // Adding zero turns -0 into 0, so that the root of a negative number is on the principal side.
-        column[j] = csqrt(CMPLX(creal(column[j]), cimag(column[j]) + 0.0));
+        column[j] = csqrt(__builtin_complex(creal(column[j]), cimag(column[j]) + 0.0));
         for (int64_t i = j - 1; i >= 0; i--) {
             if (column[i] == 0) continue;
             column[i] /= t[i * n + i] + column[j];

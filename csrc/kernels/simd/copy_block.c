@@ -80,8 +80,12 @@ static void move_units(char *out, const char *in, const Plane *plane) {
     EXACTLY(1)
     EXACTLY(2)
     EXACTLY(16)
-    UP_TO_TWICE(2) UP_TO_TWICE(4) UP_TO_TWICE(8) UP_TO_TWICE(16) UP_TO_TWICE(32)
-        EACH_UNIT("GCC unroll 1", move_run(to, from, unit, stream))
+    UP_TO_TWICE(2)
+    UP_TO_TWICE(4)
+    UP_TO_TWICE(8)
+    UP_TO_TWICE(16)
+    UP_TO_TWICE(32)
+    EACH_UNIT("GCC unroll 1", move_run(to, from, unit, stream))
 }
 
 ALWAYS_INLINE vu8 splat_word(const char *from, size_t unit) {

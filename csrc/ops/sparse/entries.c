@@ -87,7 +87,7 @@ static bool load_side(Scope *s, Merge *merge, int side, Tensor *const *in, const
 static bool align_kernel(Call *c) {
     Shape shape, other;
     if (!read_shape(c, 2, &shape) || !read_shape(c, 5, &other)) return false;
-    if (!may_have_shape(c->in[2], 1, c->in[5]->dims) || memcmp(shape.dims, other.dims, shape.rank * sizeof(int64_t))) {
+    if (!merge_shape(&shape, other.rank, other.dims)) {
         return fail(ERROR_SHAPE_MISMATCH, "shapes %s and %s must be equal", SHAPE_TEXT(&shape), SHAPE_TEXT(&other));
     }
     const DType dtype = c->in[1]->dtype;

@@ -137,6 +137,7 @@ ALWAYS_INLINE void TYPED(fold_rows)(Fold fold, T *out, const T *in, int64_t coun
 ALWAYS_INLINE void TYPED(fold_runs)(Fold fold, T *out, const T *in, const int64_t *splits, int64_t count) {
     const V start = TYPED(fold_start)(fold);
     const T *end = in + splits[count];
+    enum { SHORT_RUN_VECTORS = 3 };
     V rows[GROUP];
     for (; count > 0; out += GROUP, splits += GROUP, count -= GROUP) {
         const int64_t filled = min_i64(count, GROUP);
@@ -144,6 +145,17 @@ ALWAYS_INLINE void TYPED(fold_runs)(Fold fold, T *out, const T *in, const int64_
         for (int64_t r = 0; r < filled; r++) {
             const T *run = in + splits[r];
             const int64_t length = splits[r + 1] - splits[r], body = max_i64(length - 1, 0) & -(int64_t)L;
+            // A branch on the lengths of short runs would be mispredicted.
+            if (length <= SHORT_RUN_VECTORS * L && end - run >= SHORT_RUN_VECTORS * L) {
+                V total = start;
+                UNROLLED for (int i = 0; i < SHORT_RUN_VECTORS * L; i += L) {
+                    const V part = TYPED(select)(TYPED(first_lanes)(min_i64(max_i64(length - i, 0), L)),
+                                                 TYPED(load)(run + i), start);
+                    total = i ? TYPED(fold_two)(fold, total, part) : part;
+                }
+                rows[r] = total;
+                continue;
+            }
             const int64_t odd = length - body;
             const V head = (V)load_before(run, end, (size_t)odd * sizeof(T), sizeof(T));
             rows[r] = TYPED(select)(TYPED(first_lanes)(odd), head, start);
