@@ -34,7 +34,6 @@ VAGUER_THAN_TENSORFLOW = "|".join(
     )
 )
 NO_GRADIENT_YET = r"linalg\.diag-\w+-0,k=|tile-\w+-rank32|math\.bincount-.*axis=-1"
-NOT_CHECKED_BY_A_RUN = r"nn\.separable_conv2d-|tensordot-\w+-2x3,3x2,2|nn\.dropout-.*tensor\(\[0\.5\]\)"
 
 
 def levels(case, *exceptions):
@@ -184,7 +183,7 @@ def test_bad_arguments(case):
     tensors = to_tensors(tf, arrays)
     with pytest.raises(Exception) as eager:
         case(tf, *tensors)
-    for knowledge in levels(case, NOT_CHECKED_BY_A_RUN):
+    for knowledge in levels(case):
         # What a trace cannot see is found by the run.
         allowed = (eager.type, tf.errors.InvalidArgumentError, *(REFUSALS if knowledge != "known shapes" else ()))
         with pytest.raises(allowed):

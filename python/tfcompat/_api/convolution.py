@@ -196,6 +196,8 @@ def separable_conv2d(
     mixing = convert(pointwise_filter)
     if not mixing.shape.is_compatible_with([1, 1, None, None]):
         raise ValueError(f"separable_conv2d: pointwise_filter must span one pixel, but has shape {mixing.shape}")
+    if not mixing.shape.is_fully_defined():
+        pointwise_filter = ops.EnsureShape(mixing, [1, 1, None, None], None)
     separate = depthwise_conv2d(input, depthwise_filter, strides, padding, data_format, dilations)
     return conv2d(separate, pointwise_filter, 1, "VALID", data_format, None, name)
 

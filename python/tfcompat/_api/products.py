@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tfcompat import errors
+from tfcompat._checks import require
 from tfcompat._core import Tensor, convert, direct, ops, static_value
 from tfcompat._dtypes import int64
 from tfcompat._typing import TensorLike
@@ -98,6 +99,12 @@ def _plan_operand(sizes: Sequence[Any], summed: list[int], is_left: bool) -> tup
     return operand, [sizes[axis] for axis in kept]
 
 
+def _require_equal_in_graph(a_sizes: TensorLike, b_sizes: TensorLike) -> None:
+    """The matrix product alone would accept any summed sizes that have the same product."""
+    a_sizes, b_sizes = convert(a_sizes, int64), convert(b_sizes, int64)
+    require(a_sizes == b_sizes, "tensordot: the sizes of the summed axes do not match:", a_sizes, b_sizes)
+
+
 def _plan(a_sizes: Sequence[Any], b_sizes: Sequence[Any], axes: Any) -> tuple[_Operand, _Operand, Any]:
     if type(axes) is int:
         if not 0 <= axes <= min(len(a_sizes), len(b_sizes)):
@@ -105,7 +112,9 @@ def _plan(a_sizes: Sequence[Any], b_sizes: Sequence[Any], axes: Any) -> tuple[_O
         axes = range(-axes, 0), range(axes)
     a_axes, b_axes = _summed_axes(a_sizes, axes[0]), _summed_axes(b_sizes, axes[1])
     for i, j in zip(a_axes, b_axes, strict=True):
-        if type(a_sizes[i]) is type(b_sizes[j]) is int and a_sizes[i] != b_sizes[j]:
+        if not type(a_sizes[i]) is type(b_sizes[j]) is int:
+            _require_equal_in_graph(a_sizes[i], b_sizes[j])
+        elif a_sizes[i] != b_sizes[j]:
             message = f"tensordot: axis {i} of shape {a_sizes} does not match axis {j} of shape {b_sizes}"
             raise errors.ShapeMismatchError(None, None, message)
     (left, a_kept), (right, b_kept) = _plan_operand(a_sizes, a_axes, True), _plan_operand(b_sizes, b_axes, False)
@@ -120,7 +129,7 @@ def _plan_in_graph(a: Tensor, b: Tensor, axes: Any) -> tuple[_Operand, _Operand,
     if type(axes) is int or (isinstance(axes, Tensor) and axes.ndim == 0):
         first = ops.Range(0, axes, 1, None)
         axes = first - axes, first
-    operands, kept_sizes = [], []
+    operands, kept_sizes, summed_sizes = [], [], []
     for x, listed, is_right in ((a, axes[0], False), (b, axes[1], True)):
         shape, rank = ops.Shape(x, int64, None), ops.Cast(ops.Rank(x, None), int64, False, None)
         summed = ops.Cast(ops.Reshape(listed, -1, None), int64, False, None)
@@ -130,4 +139,6 @@ def _plan_in_graph(a: Tensor, b: Tensor, axes: Any) -> tuple[_Operand, _Operand,
         matrix_shape = [ops.Prod(each, None, False, None) for each in sizes]
         operands.append(_Operand(ops.ConcatV2([kept, summed], 0, None), matrix_shape, is_right))
         kept_sizes.append(sizes[0])
+        summed_sizes.append(sizes[1])
+    _require_equal_in_graph(*summed_sizes)
     return operands[0], operands[1], ops.ConcatV2(kept_sizes, 0, None)

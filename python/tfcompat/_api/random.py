@@ -243,7 +243,7 @@ def _dropout(
             raise ValueError(
                 f"{function}: rate must be a number or a scalar tensor of dtype {dtype.name}, not {rate!r}"
             )
-        rate = convert(rate)
+        rate = ops.EnsureShape(rate, [], None)  # Tracing may not know its rank.
         scaled = x / (1 - rate)
     return ops.SelectV2(draw(_mask_shape(x, noise_shape), dtype=dtype) >= rate, scaled, 0, name)
 
