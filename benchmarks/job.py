@@ -39,6 +39,9 @@ class Timed(NamedTuple):
     statement: str
     names: dict[str, Any]
     results: Callable[[], list[Any]]
+    # The work that no library can avoid, where it is known. Float64 operations count twice.
+    flops: float = 0
+    bytes_moved: tuple[int, int] = (0, 0)  # read, and written
 
 
 # Plain JSON. One library's outcome holds "seconds" and "samples", or else "error"; it is None
