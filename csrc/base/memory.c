@@ -23,12 +23,9 @@ enum {
     IDLE_CACHE_BYTES = 8 << 20,  // Not worth a thread to give back.
 };
 
-// A sanitizer has to see every block at its true size.
-#ifdef TFCOMPAT_NO_CACHES
-static const bool uses_caches = false;
-#else
-static const bool uses_caches = true;
-#endif
+// A sanitizer or a heap profiler has to see every block at its true size. The free lists then have no room, so only
+// the slow paths look at this.
+static bool uses_caches;
 
 static void *out_of_memory(size_t bytes) {
     record_error(ERROR_RESOURCE_EXHAUSTED, "out of memory for %zu bytes", bytes);
@@ -38,6 +35,11 @@ static void *out_of_memory(size_t bytes) {
 static void *aligned_block(size_t bytes) {
     void *block;
     return posix_memalign(&block, ALIGNMENT, bytes) == 0 ? block : NULL;
+}
+
+static void *uncached_block(size_t bytes) {
+    void *block = aligned_block(bytes);
+    return block ? block : out_of_memory(bytes);
 }
 
 // Sizes are rounded up to steps of 64 bytes until 1 KiB, and to four steps for each doubling after it.
@@ -82,12 +84,13 @@ static void close_free_lists(void *unused) {
 }
 
 __attribute__((noinline)) static void *new_small_block(size_t bytes) {
+    if (!uses_caches) return uncached_block(bytes);
     if (!has_free_lists && pthread_setspecific(thread_exit, free_lists) == 0) {
         has_free_lists = true;
         for (int i = 0; i < SMALL_CLASSES; i++) free_lists[i].room = LIST_BYTES;
     }
-    void *block = aligned_block(bytes);
-    return block ? block : out_of_memory(bytes);
+    unsigned size_class;
+    return uncached_block(rounded_size(bytes, &size_class));
 }
 
 typedef struct CachedBlock {
@@ -149,6 +152,7 @@ static void *sweep_cache(void *unused) {
 
 __attribute__((noinline)) static void *alloc_large(size_t asked) {
     if (asked > cache.machine_bytes) return out_of_memory(asked);
+    if (!uses_caches) return uncached_block(asked);
     unsigned size_class;
     const size_t bytes = rounded_size(asked, &size_class);
     void *block = NULL;
@@ -169,6 +173,10 @@ __attribute__((noinline)) static void *alloc_large(size_t asked) {
 }
 
 __attribute__((noinline)) static void free_large(void *block, size_t bytes) {
+    if (!uses_caches) {
+        free(block);
+        return;
+    }
     pthread_mutex_lock(&cache.lock);
     if (cache.count == CACHE_SLOTS) release_oldest();
     cache.blocks[cache.count++] = (CachedBlock){block, bytes, false};
@@ -181,26 +189,19 @@ __attribute__((noinline)) static void free_large(void *block, size_t bytes) {
 }
 
 void *memory_alloc(size_t bytes) {
-    if (!uses_caches) {
-        void *block = bytes <= cache.machine_bytes ? aligned_block(bytes) : NULL;
-        return block ? block : out_of_memory(bytes);
-    }
     if (bytes > MAX_SMALL_BYTES) return alloc_large(bytes);
     unsigned size_class;
-    bytes = rounded_size(bytes, &size_class);
+    const size_t rounded = rounded_size(bytes, &size_class);
     FreeList *list = own_list(size_class);
     void **block = list->first;
     if (!block) return new_small_block(bytes);
     list->first = (void **)*block;
-    list->room += bytes;
+    list->room += rounded;
     return (void *)block;
 }
 
 void memory_free(void *block, size_t bytes) {
-    if (!uses_caches || !block) {
-        free(block);
-        return;
-    }
+    if (!block) return;
     unsigned size_class;
     bytes = rounded_size(bytes, &size_class);
     if (bytes > MAX_SMALL_BYTES) {
@@ -242,7 +243,10 @@ static void empty_cache_in_child(void) {
 __attribute__((constructor(101))) static void initialize_memory(void) {
     cache.machine_bytes = total_memory();
     first_thread = __builtin_thread_pointer();
-    for (int i = 0; i < SMALL_CLASSES; i++) first_thread_lists[i].room = LIST_BYTES;
+#ifndef TFCOMPAT_NO_CACHES
+    uses_caches = !getenv("TFCOMPAT_NO_CACHES");
+#endif
+    for (int i = 0; uses_caches && i < SMALL_CLASSES; i++) first_thread_lists[i].room = LIST_BYTES;
     pthread_key_create(&thread_exit, close_free_lists);
     pthread_atfork(lock_cache, unlock_cache, empty_cache_in_child);
 }
