@@ -10,8 +10,8 @@ import tensorflow
 import tfcompat as tf
 from table import parameters
 from table.compare import as_list, assert_all_match, to_arrays, to_tensors
-from table.inputs import Random, dtype_name, float32, float64
-from table.row import Derivatives, Precision
+from table.inputs import Random, dtype_name
+from table.row import Derivatives, Precision, one_dtype_each
 
 KNOWLEDGE = {
     "known shapes": lambda shape: shape,
@@ -38,20 +38,6 @@ NO_GRADIENT_YET = r"linalg\.diag-\w+-0,k=|tile-\w+-rank32|math\.bincount-.*axis=
 
 def levels(case, *exceptions):
     return ["known shapes"] if re.match("|".join((READS_STATIC_SHAPES, *exceptions)), str(case)) else KNOWLEDGE
-
-
-def draws(case):
-    """Whether each run gives other values."""
-    return case.row.name.startswith(("random.", "nn.dropout")) and "stateless" not in case.row.name
-
-
-def one_dtype_each(cases):
-    """Each small call once, in the commonest of its dtypes."""
-    chosen = {}
-    for case in sorted(cases, key=lambda case: case.dtype not in (float32, float64)):
-        if not case.is_large:
-            chosen.setdefault((id(case.group), id(case.arguments)), case)
-    return chosen.values()
 
 
 def value_cases(row):
@@ -82,7 +68,7 @@ def assert_same_when_traced(case, function, arrays, precision, slack=1, exceptio
     want = to_arrays(tf, function(tf, *tensors))
     for knowledge in levels(case, *exceptions):
         if concrete := traced_unless_tensorflow_refuses(function, arrays, knowledge):
-            for _ in range(1 if draws(case) else 2):  # The second run reuses the plans and buffers of the first.
+            for _ in range(1 if case.draws else 2):  # The second run reuses the plans and buffers of the first.
                 assert_all_match(to_arrays(tf, concrete(*tensors)), want, precision, slack, knowledge)
             for result, array in zip(as_list(concrete.structured_outputs), want, strict=True):
                 assert result.shape.is_compatible_with(array.shape), knowledge
@@ -150,7 +136,7 @@ def test_first_and_second_derivatives(case):
 
 def cases_with_room_for_a_batch(row):
     for case in value_cases(row):
-        if case.arguments.inputs and not draws(case) and "rank3" not in str(case) and str(case).count(",1") < 20:
+        if case.arguments.inputs and not case.draws and "rank3" not in str(case) and str(case).count(",1") < 20:
             yield case
 
 

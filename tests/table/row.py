@@ -167,6 +167,11 @@ class Case:
         return any(each.size > 20_000 for each in self.arguments.inputs)
 
     @property
+    def draws(self):
+        """Whether each run gives other values."""
+        return self.row.name.startswith(("random.", "nn.dropout")) and "stateless" not in self.row.name
+
+    @property
     def differentiated(self):
         """The positions of the inputs that derivatives are taken with respect to."""
         return [position for position, each in enumerate(self.arguments.inputs) if each.dtype is None]
@@ -197,6 +202,15 @@ class Case:
             return result
         is_real_part = self.dtype in COMPLEX and result.dtype not in COMPLEX
         return result.astype(np.finfo(self.dtype).dtype if is_real_part else self.dtype)
+
+
+def one_dtype_each(cases):
+    """Each small call once, in the commonest of its dtypes."""
+    chosen = {}
+    for case in sorted(cases, key=lambda case: case.dtype not in (float32, float64)):
+        if not case.is_large:
+            chosen.setdefault((id(case.group), id(case.arguments)), case)
+    return chosen.values()
 
 
 def _widened(dtype):
