@@ -3,14 +3,17 @@
 import functools
 import importlib
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
+import ml_dtypes
 import numpy as np
 
-from .job import AWKWARD, XLA
+from .job import AWKWARD, ONE_THREAD, SUBJECT, VARIANTS, XLA
 
 
-class Library(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Library:
     """`dialect` says which of a case's expressions the library runs; `modules` are the names those use."""
 
     dialect: str
@@ -29,9 +32,26 @@ class Library(NamedTuple):
         return self.modules["tf"].function(function, jit_compile=self.uses_xla, **options)
 
 
+def _torch(torch: Any) -> Library:
+    """PyTorch exchanges bfloat16 with NumPy only as bits."""
+
+    def from_numpy(array: np.ndarray) -> Any:
+        is_bfloat16 = array.dtype == ml_dtypes.bfloat16
+        return torch.tensor(array.view(np.int16)).view(torch.bfloat16) if is_bfloat16 else torch.tensor(array)
+
+    def to_numpy(tensor: Any) -> np.ndarray:
+        if tensor.dtype == torch.bfloat16:
+            return tensor.detach().view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+        return tensor.detach().numpy()
+
+    return Library("torch", {"torch": torch, "F": torch.nn.functional}, from_numpy, to_numpy)
+
+
 @functools.cache
 def load(name: str) -> Library:
-    module = importlib.import_module("tensorflow" if name == XLA else name)
+    module = importlib.import_module("tensorflow" if name == XLA else SUBJECT if name in VARIANTS else name)
+    if name == ONE_THREAD:
+        module.config.threading.set_intra_op_parallelism_threads(1)
     if name == "numpy":
         import scipy.special
 
@@ -39,8 +59,7 @@ def load(name: str) -> Library:
     if name == AWKWARD:
         return Library(AWKWARD, {"ak": module}, np.asarray)
     if name == "torch":
-        modules = {"torch": module, "F": module.nn.functional}
-        return Library("torch", modules, module.tensor, lambda tensor: tensor.detach().numpy())
+        return _torch(module)
     if name == "jax":
         import jax.scipy.special
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from .job import Job, Timed
 from .libraries import Library
-from .op_inputs import MATRICES
 
+MATRICES = {"small": (9, 11), "medium": (317, 315), "large": (3163, 3161)}
 DIALECTS = "tf", "numpy", "torch", "jax"
 # An expression for each dialect, or None where the library has no such function.
 CASES: dict[str, tuple[str | None, ...]] = {

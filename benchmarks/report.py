@@ -1,58 +1,66 @@
-"""Prints each job's speed relative to its fastest peer, worst first, and a summary per size."""
+"""Prints each job's speed relative to its fastest peer, worst first, and a summary."""
 
+import collections
 import statistics
 from typing import NamedTuple
 
-from .job import SUBJECT, Job, Outcomes
+from .job import PEERS, SUBJECT, Job, Outcomes
+from .measure import Comparison, objection
 
 
-class Comparison(NamedTuple):
-    job: Job
-    seconds: float
-    peer_seconds: float
-    peer: str
+class Summary(NamedTuple):
+    cases: int
+    mean: float
+    worst: Comparison  # of those that are not at the machine's limit, if there are any
+    at_limit: int
+    ceiling: float  # The mean if each case with a known limit ran at it.
 
-    @property
-    def ratio(self) -> float:
-        return self.peer_seconds / self.seconds
+
+def summarize(comparisons: list[Comparison]) -> Summary:
+    unfinished = [each for each in comparisons if not each.is_at_limit]
+    best_ratios = (each.ratio / min(each.share or 1, 1) for each in comparisons)
+    return Summary(
+        len(comparisons),
+        statistics.geometric_mean(each.ratio for each in comparisons),
+        min(unfinished or comparisons, key=lambda each: each.ratio),
+        len(comparisons) - len(unfinished),
+        statistics.geometric_mean(best_ratios),
+    )
 
 
 def _duration(seconds: float) -> str:
     scale, unit = (1e9, "ns") if seconds < 1e-6 else (1e6, "us") if seconds < 1e-3 else (1e3, "ms")
-    return f"{seconds * scale:7.1f} {unit}"
+    return f"{seconds * scale:6.1f} {unit}"
 
 
-def _compare(job: Job, outcomes: Outcomes) -> Comparison | None:
-    seconds = {library: (by_key[job.key] or {}).get("seconds") for library, by_key in outcomes.items()}
-    ours = seconds.pop(SUBJECT, None)
-    peers = [(time, library) for library, time in seconds.items() if time]
-    return Comparison(job, ours, *min(peers)) if ours and peers else None
-
-
-def _group(job: Job) -> str:
-    """Matrix products are OpenBLAS's work, so they are summed up apart."""
-    return f"{job.interface} {job.size}" + " matmul" * (job.suite == "ops" and job.name.startswith("matmul"))
-
-
-def print_comparisons(jobs: list[Job], outcomes: Outcomes) -> None:
-    comparisons = sorted(filter(None, (_compare(job, outcomes) for job in jobs)), key=lambda each: each.ratio)
-    print(f"{'ratio':>8}  {'case':<38}{'interface':<10}{'size':<7}{SUBJECT:>10}  fastest peer")
+def print_comparisons(comparisons: list[Comparison]) -> None:
+    print(f"{'ratio':>8}{'limit':>6}{SUBJECT:>10}  {'fastest peer':<21}{'interface':<10}{'size':<7}case")
+    groups = collections.defaultdict(list)
     for each in comparisons:
-        job, times = each.job, f"{_duration(each.seconds)}  {_duration(each.peer_seconds)} {each.peer}"
-        print(f"{each.ratio:7.2f}x  {job.name:<38}{job.interface:<10}{job.size:<7}{times}")
-    print(f"\n{'':<24}{'cases':>5}{'geometric mean':>16}{'worst':>9}")
-    for group in sorted(dict.fromkeys(map(_group, jobs)), key=lambda name: name.endswith("matmul")):
-        if members := [each for each in comparisons if _group(each.job) == group]:
-            mean, worst = statistics.geometric_mean(each.ratio for each in members), members[0]
-            print(f"{group:<24}{len(members):>5}{mean:>15.2f}x{worst.ratio:>8.2f}x  {worst.job.name}")
+        job, share = each.job, f"{each.share:.0%}" if each.share else ""
+        groups[job.group or job.suite, job.interface if each.subject == SUBJECT else each.subject, job.size].append(
+            each
+        )
+        if each.subject == SUBJECT:
+            times = f"{_duration(each.seconds)}  {_duration(each.peer_seconds)} {each.peer:<11}"
+            print(f"{each.ratio:7.2f}x{share:>6} {times}{job.interface:<10}{job.size:<7}{job.text or job.name}")
+    print(f"\n{'':<32}{'cases':>5}{'at limit':>9}{'mean':>9}{'ceiling':>9}{'worst':>9}")
+    for group, members in sorted(groups.items()):
+        cases, mean, worst, at_limit, ceiling = summarize(members)
+        figures = f"{cases:>5}{at_limit:>9}{mean:>8.2f}x{ceiling:>8.2f}x{worst.ratio:>8.2f}x"
+        print(f"{' '.join(group):<32}{figures}  {worst.job.text or worst.job.name}")
 
 
-def print_failures(jobs: list[Job], outcomes: Outcomes) -> set[str]:
-    """Returns the libraries that failed a job."""
-    failed = set()
-    for library, by_key in outcomes.items():
-        for job in jobs:
-            if error := (by_key[job.key] or {}).get("error"):
-                print(f"not timed: {library}, {job.name} ({job.interface}, {job.size}): {error[:200]}")
-                failed.add(library)
-    return failed
+def print_failures(jobs: list[Job], outcomes: Outcomes, shows_peers: bool) -> int:
+    """Returns the number of jobs that tfcompat failed, or on which no peer agreed with it."""
+    failures = 0
+    for job in jobs:
+        objections = {name: objection(job, outcomes, name) for name in outcomes if outcomes[name].get(job.key)}
+        peers = [objections[peer] for peer in PEERS if "samples" in (outcomes.get(peer, {}).get(job.key) or {})]
+        has_failed = bool(objections.get(SUBJECT) or (peers and all(peers)))
+        failures += has_failed
+        for library, text in objections.items():
+            if text and (has_failed or shows_peers):
+                case = f"{job.text or job.name} ({job.interface}, {job.size})"
+                print(f"{'FAILED' if has_failed else 'not counted'}: {library}, {case}: {text[:150]!r}")
+    return failures

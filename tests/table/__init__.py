@@ -9,7 +9,9 @@ import pkgutil
 
 import pytest
 
-_MODULES = [importlib.import_module(f".{module.name}", __name__) for module in pkgutil.iter_modules(__path__)]
+# `compare` imports TensorFlow, which readers of the rows alone do without.
+_NAMES = [module.name for module in pkgutil.iter_modules(__path__) if module.name != "compare"]
+_MODULES = [importlib.import_module(f".{name}", __name__) for name in _NAMES]
 FAMILIES = [module for module in _MODULES if hasattr(module, "ROWS")]
 
 
