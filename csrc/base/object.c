@@ -3,7 +3,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/stack.h"
 #include "base/status.h"
+
+// Objects may hold others to any depth. Where the stack could run out, each waits until the one before it has gone,
+// in a list that runs through their counts.
+void object_destroy(Object *object) {
+    static _Thread_local Object *waiting;
+    static _Thread_local bool is_destroying;
+    if (is_on_roomy_stack()) {
+        object->destroy(object);
+        return;
+    }
+    atomic_init(&object->references, (intptr_t)waiting);
+    waiting = object;
+    if (is_destroying) return;
+    is_destroying = true;
+    while ((object = waiting)) {
+        waiting = (Object *)atomic_load(&object->references);
+        object->destroy(object);
+    }
+    is_destroying = false;
+}
 
 static void string_destroy(Object *string) { free(string); }
 

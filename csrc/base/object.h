@@ -16,8 +16,10 @@ static inline Object *object_retain(Object *object) {
     return object;
 }
 
+void object_destroy(Object *object);
+
 static inline void object_release(Object *object) {
-    if (object && atomic_fetch_sub_explicit(&object->references, 1, memory_order_acq_rel) == 1) object->destroy(object);
+    if (object && atomic_fetch_sub_explicit(&object->references, 1, memory_order_acq_rel) == 1) object_destroy(object);
 }
 
 // An element of a string tensor is a `String *`, with NULL for the empty string.

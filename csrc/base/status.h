@@ -20,6 +20,7 @@
     X(ERROR_RESOURCE_EXHAUSTED, "ResourceExhaustedError")           \
     X(ERROR_UNIMPLEMENTED, "UnimplementedError")                    \
     X(ERROR_LOOKUP, "LookupError")                                  \
+    X(ERROR_RECURSION, "RecursionError")                            \
     X(ERROR_RUNTIME, "RuntimeError")                                \
     X(ERROR_TYPE, "TypeError")                                      \
     X(ERROR_VALUE, "ValueError")

@@ -122,6 +122,13 @@ static void settle_moved_objects(const Call *call, bool has_succeeded) {
     }
 }
 
+static bool call_bare_kernel(void *call) { return ((Call *)call)->op->kernel(call); }
+
+// The interpreter has to stay on the thread's own stack.
+bool call_kernel_with_room(Call *call) {
+    return call->op->flags & OP_CALLS_BACK ? call_bare_kernel(call) : call_with_kernel_stack(call_bare_kernel, call);
+}
+
 static inline bool run(const Node *node, unsigned donated, bool may_unlock) {
     const OpDef *op = node->op;
     _Alignas(64) char plan[PLAN_BYTES];
@@ -138,7 +145,7 @@ static inline bool run(const Node *node, unsigned donated, bool may_unlock) {
 
     if (op->plan) op->plan(&call);
     void *lock_state = unlocks ? long_work.begin() : NULL;
-    const bool has_succeeded = op->kernel(&call);
+    const bool has_succeeded = call_kernel(&call);
     if (op->flags & OP_MOVES_DATA) settle_moved_objects(&call, has_succeeded);
     if (unlocks) long_work.end(lock_state);
     return has_succeeded || abandon(node);
@@ -150,7 +157,8 @@ bool execute_nested(const Node *node, unsigned donated) { return run(node, donat
 // Outermost first: an accumulator computes with the op's outputs, which those outside it must know by then.
 // Recursive: as deep as the user's `with` blocks.
 static bool record_from_outermost(Recorder *recorder, const Node *node) {
-    return (!recorder->outer || record_from_outermost(recorder->outer, node)) && recorder->record(recorder, node);
+    if (recorder->outer && !(check_stack() && record_from_outermost(recorder->outer, node))) return false;
+    return recorder->record(recorder, node);
 }
 
 bool record(const Node *node) {

@@ -1,6 +1,7 @@
 // The one way to use an op: `apply` runs it or, while tracing, adds it to the graph, and then tells the recorders.
 #pragma once
 
+#include "base/stack.h"
 #include "core/node.h"
 
 typedef struct Graph Graph;
@@ -37,6 +38,13 @@ bool execute_nested(const Node *node, unsigned donated);
 
 // Runs only the checks and the shape rule, giving symbolic outputs. `call` is left ready for the op's plan.
 bool infer(const Node *node, Call *call, void *plan);
+
+bool call_kernel_with_room(Call *call);
+
+// Runs the op's kernel, on enough stack.
+static inline bool call_kernel(Call *call) {
+    return is_on_roomy_stack() ? call->op->kernel(call) : call_kernel_with_room(call);
+}
 
 // Tells the recorders about an op that has run.
 bool record(const Node *node);

@@ -36,7 +36,7 @@ static void destroy_graph(Object *object) {
 
 Graph *graph_new(void) {
     static _Atomic uint64_t last_id;
-    Graph *graph = memory_alloc(sizeof *graph);
+    Graph *graph = check_stack() ? memory_alloc(sizeof *graph) : NULL;
     if (graph) *graph = (Graph){{1, destroy_graph}, .id = ++last_id};
     return graph;
 }

@@ -32,6 +32,7 @@ struct Graph {
     IdMap capture_by_id;
 };
 
+// Tracing recurses where graphs are nested, so this also checks the stack.
 Graph *graph_new(void);
 static inline void graph_release(Graph *graph) { object_release((Object *)graph); }
 

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/object.h"
+#include "base/stack.h"
 #include "base/status.h"
 #include "kernels/layout.h"
 
@@ -98,6 +99,29 @@ Tensor *tensor_from_data(DType dtype, int rank, const int64_t *dims, const void 
     copy_bytes(tensor->data, data, tensor_bytes(tensor));
     tensor_retain_elements(tensor);
     return tensor;
+}
+
+typedef struct StridedRead {
+    Tensor *out;
+    const int64_t *strides;
+    const void *data;
+} StridedRead;
+
+static bool read_strided(void *context) {
+    const StridedRead *read = context;
+    Layout layout;
+    layout.rank = 0;
+    for (int i = 0; i < read->out->rank; i++) layout_append(&layout, read->out->dims[i], read->strides[i]);
+    layout_read(read->out->data, read->data, &layout, dtype_size(read->out->dtype));
+    return true;
+}
+
+Tensor *tensor_from_strided(DType dtype, int rank, const int64_t *dims, const int64_t *strides, const void *data) {
+    Tensor *tensor = tensor_new(dtype, rank, dims);
+    if (!tensor || !tensor->count || call_with_kernel_stack(read_strided, &(StridedRead){tensor, strides, data}))
+        return tensor;
+    tensor_release(tensor);
+    return NULL;
 }
 
 Tensor *tensor_view(Tensor *source, int rank, const int64_t *dims, int64_t offset) {

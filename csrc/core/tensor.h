@@ -37,6 +37,9 @@ Tensor *tensor_new(DType dtype, int rank, const int64_t *dims);
 // A tensor with a copy of `data`.
 Tensor *tensor_from_data(DType dtype, int rank, const int64_t *dims, const void *data);
 
+// The same from a view of `data`. Its strides count elements, and may be zero or negative.
+Tensor *tensor_from_strided(DType dtype, int rank, const int64_t *dims, const int64_t *strides, const void *data);
+
 // A tensor without data of its own: borrowed (the caller sets `data`), a stand-in or symbolic.
 Tensor *tensor_new_header(Storage storage, DType dtype, int rank, const int64_t *dims);
 

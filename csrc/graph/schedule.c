@@ -41,10 +41,11 @@ static bool number_values(Schedule *schedule) {
     return ok;
 }
 
+// Every pass that recurses into nested graphs comes through here.
 static bool complete(Schedule *schedule, bool with_effects) {
     schedule->n_inputs = schedule->graph->inputs.count;
     schedule->n_captures = schedule->graph->n_captures;
-    if (!find_needed_nodes(schedule, with_effects)) return false;
+    if (!check_stack() || !find_needed_nodes(schedule, with_effects)) return false;
     for (size_t i = 0, j = schedule->n_nodes; i + 1 < j; i++, j--) {
         Node *later = schedule->nodes[i];
         schedule->nodes[i] = schedule->nodes[j - 1];

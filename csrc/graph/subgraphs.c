@@ -36,16 +36,25 @@ bool reads_variables(const Node *node) {
 static Subgraphs *subgraphs_new(Graph *const *graphs, int count, Object *extra) {
     Subgraphs *subgraphs = memory_alloc(bytes_for(count));
     if (!subgraphs) return NULL;
-    *subgraphs = (Subgraphs){
-        {1, destroy_subgraphs}, .count = count, .graphs = (Graph **)(subgraphs + 1), .extra = object_retain(extra)};
+    *subgraphs = (Subgraphs){{1, destroy_subgraphs},
+                             .nesting = 1,
+                             .count = count,
+                             .graphs = (Graph **)(subgraphs + 1),
+                             .extra = object_retain(extra)};
     for (int i = 0; i < count; i++) {
         subgraphs->graphs[i] = (Graph *)object_retain(&graphs[i]->object);
         for (size_t j = 0; j < graphs[i]->n_nodes; j++) {
-            subgraphs->has_effects |= has_effects(graphs[i]->nodes[j]);
-            subgraphs->reads_variables |= reads_variables(graphs[i]->nodes[j]);
+            const Node *node = graphs[i]->nodes[j];
+            subgraphs->has_effects |= has_effects(node);
+            subgraphs->reads_variables |= reads_variables(node);
+            if (node->op->flags & OP_HAS_GRAPHS && !node->op->kernel)
+                subgraphs->nesting = (int)max_i64(subgraphs->nesting, subgraphs_of(node->attrs)->nesting + 1);
         }
     }
-    return subgraphs;
+    if (subgraphs->nesting <= MAX_NESTING) return subgraphs;
+    object_release(&subgraphs->object);
+    record_error(ERROR_RECURSION, "branches and loops are nested more than %d deep", MAX_NESTING);
+    return NULL;
 }
 
 Tensor **apply_to_graphs(Scope *s, const OpDef *op, Graph *const *graphs, int count, Object *extra,

@@ -4,9 +4,12 @@
 #include "core/graph.h"
 #include "core/scope.h"
 
+enum { MAX_NESTING = 256 };
+
 typedef struct Subgraphs {
     Object object;
     bool has_effects, reads_variables;
+    int nesting;  // 1 if the graphs hold no others. A recursion with small frames needs no other check than its limit.
     int count;
     Graph **graphs;
     Object *extra;  // Whatever else the op keeps.

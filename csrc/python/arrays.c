@@ -25,7 +25,8 @@ static Tensor *strings_from_array(PyArrayObject *array) {
 }
 
 // A bool array that is a view of other bytes may hold more than 0 and 1, which kernels rely on.
-static bool has_plain_bools(const Tensor *tensor) {
+static bool has_plain_bools(void *bools) {
+    const Tensor *tensor = bools;
     uint8_t largest = 0;
     return tensor->count == 0 ||
            (reduce_all(REDUCE_MAX, DT_UINT8, &largest, tensor->data, tensor->count) && largest <= 1);
@@ -40,23 +41,17 @@ static bool has_element_strides(PyArrayObject *array) {
 
 static Tensor *read_array(PyArrayObject *array, DType dtype, bool may_borrow) {
     const int rank = PyArray_NDIM(array);
-    const bool borrows = may_borrow && PyArray_IS_C_CONTIGUOUS(array);
-    Tensor *tensor = borrows ? tensor_new_header(STORAGE_BORROWED, dtype, rank, PyArray_DIMS(array))
-                             : tensor_new(dtype, rank, PyArray_DIMS(array));
-    if (!tensor) return raise_status();
-    if (borrows) {
+    Tensor *tensor;
+    if (!PyArray_IS_C_CONTIGUOUS(array)) {
+        int64_t strides[NPY_MAXDIMS];
+        for (int i = 0; i < rank; i++) strides[i] = PyArray_STRIDE(array, i) / PyArray_ITEMSIZE(array);
+        tensor = tensor_from_strided(dtype, rank, PyArray_DIMS(array), strides, PyArray_DATA(array));
+    } else if (!may_borrow) {
+        tensor = tensor_from_data(dtype, rank, PyArray_DIMS(array), PyArray_DATA(array));
+    } else if ((tensor = tensor_new_header(STORAGE_BORROWED, dtype, rank, PyArray_DIMS(array)))) {
         tensor->data = PyArray_DATA(array);
-    } else if (PyArray_IS_C_CONTIGUOUS(array)) {
-        copy_bytes(tensor->data, PyArray_DATA(array), tensor_bytes(tensor));
-    } else if (tensor->count) {
-        Layout layout;
-        layout.rank = 0;
-        for (int i = 0; i < rank; i++) {
-            layout_append(&layout, tensor->dims[i], PyArray_STRIDE(array, i) / PyArray_ITEMSIZE(array));
-        }
-        layout_read(tensor->data, PyArray_DATA(array), &layout, dtype_size(dtype));
     }
-    return tensor;
+    return tensor ? tensor : raise_status();
 }
 
 static Tensor *cast_tensor(Tensor *tensor, DType dtype) {
@@ -83,7 +78,7 @@ Tensor *tensor_from_array(PyArrayObject *array, DType dtype, bool may_borrow) {
         return tensor;
     }
     Tensor *tensor = read_array(array, own, may_borrow || dtype != own);
-    if (tensor && own == DT_BOOL && !has_plain_bools(tensor)) {
+    if (tensor && own == DT_BOOL && !call_with_kernel_stack(has_plain_bools, tensor)) {
         tensor->dtype = DT_UINT8;
         tensor = cast_tensor(tensor, DT_BOOL);
     }

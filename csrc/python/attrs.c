@@ -2,8 +2,7 @@
 #include "python/arrays.h"
 
 static bool refuse(const OpDef *op, const AttrSpec *spec, ErrorKind kind, const char *expected, PyObject *value) {
-    PyErr_Clear();
-    PyObject *shown = PyUnicode_FromFormat("%.200R", value);
+    PyObject *shown = clear_input_error() ? PyUnicode_FromFormat("%.200R", value) : NULL;
     if (!shown) return false;
     record_error(kind, "`%s` must be %s, but is %s", spec->name, expected, PyUnicode_AsUTF8(shown));
     thread_status()->op_name = op->name;
@@ -24,7 +23,7 @@ static bool parse_ints(PyObject *value, bool is_shape, ParsedAttrs *attrs, Attr 
         return parse_int(value, &attrs->ints[attrs->n_ints++]);
     }
     const bool is_list = !PyLong_Check(value) && PySequence_Check(value) && PySequence_Size(value) >= 0;
-    PyErr_Clear();  // A scalar array or tensor has no length.
+    if (!clear_input_error()) return false;  // A scalar array or tensor has no length.
     PyObject *items = is_list ? PySequence_Tuple(value) : PyTuple_Pack(1, value);
     bool ok = items && PyTuple_GET_SIZE(items) <= capacity - attrs->n_ints;
     out->ints.values = ints;

@@ -15,7 +15,12 @@
 // Raises the error that the core recorded. Returns NULL.
 void *raise_status(void);
 
-// Raises an error with a message in the format of `PyUnicode_FromFormat`. Returns NULL.
+// Clears the exception, if there is one. False, leaving it, if it is not about the input: an interrupt, or a lack of
+// memory.
+bool clear_input_error(void);
+
+// Raises an error with a message in the format of `PyUnicode_FromFormat`, in the place of any other input error.
+// Returns NULL.
 void *raise_error(ErrorKind kind, const char *format, ...) __attribute__((cold));
 
 // Checks the number of arguments of a METH_FASTCALL function.
@@ -92,6 +97,7 @@ typedef struct Conversion {
     DType hint;        // Used if the value can take it.
     bool may_borrow;   // The value outlives the tensor, which may read an array in place.
     bool is_constant;  // Lists may not hold tensors.
+    uint8_t depth;     // How many lists with tensors in them the value is inside.
 } Conversion;
 
 // A new reference.

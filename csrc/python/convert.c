@@ -3,11 +3,12 @@
 #include "python/arrow.h"
 #include "python/dispatch.h"
 
-// The dtype of the first tensor in nested sequences, or DT_INVALID.
-// Recursive: at most MAX_RANK deep.
+// The dtype of the first tensor in nested sequences, or DT_INVALID. Any other ends the search in lists that are too
+// deep. Recursive: at most MAX_RANK deep.
 static DType first_tensor_dtype(PyObject *value, int depth) {
     DType dtype = operand_dtype(value);
-    if (depth == MAX_RANK || !(PyList_Check(value) || PyTuple_Check(value))) return dtype;
+    if (!PyList_Check(value) && !PyTuple_Check(value)) return dtype;
+    if (depth == MAX_RANK) return DT_FLOAT32;
     for (Py_ssize_t i = 0; dtype == DT_INVALID && i < PySequence_Fast_GET_SIZE(value); i++) {
         dtype = first_tensor_dtype(PySequence_Fast_GET_ITEM(value, i), depth + 1);
     }
@@ -15,9 +16,10 @@ static DType first_tensor_dtype(PyObject *value, int depth) {
 }
 
 // Stacks a sequence with tensors in it, so that gradients reach them. Given a dtype, the tensors are cast to it.
-// Recursive: guarded by the interpreter's recursion limit.
-static Tensor *stack_items(PyObject *value, DType required) {
-    if (Py_EnterRecursiveCall(" while converting nested lists to a tensor")) return NULL;
+// Recursive: at most MAX_RANK deep.
+static Tensor *stack_items(PyObject *value, DType required, int depth) {
+    if (depth == MAX_RANK)
+        return raise_error(ERROR_INVALID_SHAPE, "the lists are nested more than %d deep, or contain themselves", depth);
     DType dtype = required == DT_INVALID ? first_tensor_dtype(value, 0) : required;
     PyObject *items = PySequence_Tuple(value);
     TensorList list = {0};
@@ -25,7 +27,8 @@ static Tensor *stack_items(PyObject *value, DType required) {
     for (Py_ssize_t i = 0; ok && i < list.count; i++) {
         PyObject *item = PyTuple_GET_ITEM(items, i);
         const bool is_operand = operand_dtype(item) != DT_INVALID;
-        Tensor *tensor = to_tensor(item, (Conversion){is_operand ? DT_INVALID : dtype, .may_borrow = true});
+        const Conversion how = {is_operand ? DT_INVALID : dtype, .may_borrow = true, .depth = (uint8_t)(depth + 1)};
+        Tensor *tensor = to_tensor(item, how);
         list.items[i] = tensor;
         if (tensor && required != DT_INVALID && tensor->dtype != required) {
             list.items[i] = apply_single(OP(Cast), (Attr[MAX_ATTRS]){{.i = required}}, &tensor, 1);
@@ -37,7 +40,6 @@ static Tensor *stack_items(PyObject *value, DType required) {
     Tensor *stacked = ok ? apply_single(OP(Pack), NULL, list.items, (int)list.count) : NULL;
     tensor_list_free(&list);
     Py_XDECREF(items);
-    Py_LeaveRecursiveCall();
     return stacked;
 }
 
@@ -52,7 +54,7 @@ static Tensor *from_python(PyObject *value, Conversion how) {
     }
     if (!holds_tensors) return tensor;
     if (how.is_constant) return raise_error(ERROR_VALUE, "the list holds tensors: use convert_to_tensor or stack");
-    return stack_items(value, how.dtype);
+    return stack_items(value, how.dtype, how.depth);
 }
 
 static Tensor *from_array(PyArrayObject *array, Conversion how) {
@@ -70,6 +72,7 @@ static Tensor *with_dtype(Tensor *tensor, DType dtype) {
 }
 
 static Tensor *from_own_method(PyObject *value, DType dtype) {
+    if (!check_stack()) return raise_status();
     PyObject *result =
         PyObject_CallMethod(value, "__tf_tensor__", "OO", dtype ? dtype_objects[dtype] : Py_None, Py_None);
     if (!result) return NULL;

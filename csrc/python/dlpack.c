@@ -1,5 +1,4 @@
 // Exchange through DLPack. The structures follow its published ABI, version 1.0.
-#include "kernels/layout.h"
 #include "python/bindings.h"
 
 typedef struct DLType {
@@ -108,15 +107,10 @@ static Tensor *copy_view(const DLTensor *view) {
         return raise_error(ERROR_INVALID_ARGUMENT, "cannot read DLPack type code %d of %d bits on device type %d",
                            view->type.code, view->type.bits, view->device_type);
     }
-    Tensor *tensor = tensor_new(dtype, view->rank, view->dims);
+    const char *data = (char *)view->data + view->byte_offset;
+    Tensor *tensor = view->strides ? tensor_from_strided(dtype, view->rank, view->dims, view->strides, data)
+                                   : tensor_from_data(dtype, view->rank, view->dims, data);
     if (!tensor) return raise_status();
-    Layout layout;
-    layout.rank = 0;
-    for (int i = 0; i < view->rank; i++) {
-        layout_append(&layout, view->dims[i],
-                      view->strides ? view->strides[i] : dims_product(view->dims, i + 1, view->rank));
-    }
-    if (tensor->count) layout_read(tensor->data, (char *)view->data + view->byte_offset, &layout, dtype_size(dtype));
     uint8_t *bools = dtype == DT_BOOL ? tensor->data : NULL;
     for (int64_t i = 0; bools && i < tensor->count; i++) bools[i] = bools[i] != 0;
     return tensor;

@@ -8,6 +8,9 @@ PyObject *import_name(const char *module, const char *name) {
     return value;
 }
 
+// ResourceExhaustedError, once the core has raised it.
+static PyObject *exhausted_class;
+
 static void *raise_with_message(ErrorKind kind, const char *op_name, PyObject *message) {
 #define X(kind, class_name) class_name,
     static const char *const class_names[] = {ERROR_KINDS(X)};
@@ -15,6 +18,7 @@ static void *raise_with_message(ErrorKind kind, const char *op_name, PyObject *m
     PyObject *build = message ? import_name("tfcompat.errors", "_from_status") : NULL;
     PyObject *error = build ? PyObject_CallFunction(build, "szO", class_names[kind], op_name, message) : NULL;
     if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+    if (error && kind == ERROR_RESOURCE_EXHAUSTED && !exhausted_class) exhausted_class = Py_NewRef(Py_TYPE(error));
     Py_XDECREF(error);
     Py_XDECREF(build);
     Py_XDECREF(message);
@@ -27,8 +31,17 @@ void *raise_status(void) {
     return raise_with_message(status->kind, status->op_name, PyUnicode_FromFormat("%s", status->message));
 }
 
-void *raise_error(ErrorKind kind, const char *format, ...) {
+bool clear_input_error(void) {
+    if (!PyErr_Occurred()) return true;
+    if (!PyErr_ExceptionMatches(PyExc_Exception) || PyErr_ExceptionMatches(PyExc_MemoryError) ||
+        (exhausted_class && PyErr_ExceptionMatches(exhausted_class)))
+        return false;
     PyErr_Clear();
+    return true;
+}
+
+void *raise_error(ErrorKind kind, const char *format, ...) {
+    if (!clear_input_error()) return NULL;
     va_list arguments;
     va_start(arguments, format);
     PyObject *message = PyUnicode_FromFormatV(format, arguments);

@@ -26,6 +26,9 @@ typedef struct Key {
     PyObject *leaves[MAX_LEAVES];
 } Key;
 
+// Too large for a small stack. The GIL guards it, so it is read before any Python code can run.
+static Key scratch_key;
+
 typedef struct PyTraceCache {
     PyObject ob_base;
     PyObject *attributes, *weak_references;
@@ -162,6 +165,7 @@ static PyObject *fill_template(PyObject *template, const TensorList *results) {
         Tensor *kept = tensor_keep(results->items[position]);
         return kept ? wrap_tensor(kept) : raise_status();
     }
+    if (!check_stack()) return raise_status();
     if (PyDict_CheckExact(template)) {
         PyObject *dict = PyDict_Copy(template), *name, *part;
         for (Py_ssize_t next = 0; dict && PyDict_Next(template, &next, &name, &part);) {
@@ -216,11 +220,13 @@ static inline Tensor *argument_from(PyObject *source, PyObject *const *leaves) {
 static PyObject *run_entry(PyObject *entry, const Key *key) {
     Py_INCREF(entry);
     PyObject *sources = PyTuple_GET_ITEM(entry, 2), *packed = NULL;
-    for (int i = 0; i < key->n_leaves; i++) Py_INCREF(key->leaves[i]);
-    Tensor *arguments[MAX_LEAVES];
+    const int n_leaves = key->n_leaves;
+    PyObject *leaves[n_leaves + 1];
+    for (int i = 0; i < n_leaves; i++) leaves[i] = Py_NewRef(key->leaves[i]);
+    Tensor *arguments[PyTuple_GET_SIZE(sources) + 1];
     Py_ssize_t count = 0;
-    for (; count < PyTuple_GET_SIZE(sources) && count < MAX_LEAVES; count++) {
-        arguments[count] = argument_from(PyTuple_GET_ITEM(sources, count), key->leaves);
+    for (; count < PyTuple_GET_SIZE(sources); count++) {
+        arguments[count] = argument_from(PyTuple_GET_ITEM(sources, count), leaves);
         if (!arguments[count]) break;
     }
     TensorList results = {0};
@@ -229,16 +235,15 @@ static PyObject *run_entry(PyObject *entry, const Key *key) {
     }
     tensor_list_free(&results);
     while (count) tensor_release(arguments[--count]);
-    for (int i = 0; i < key->n_leaves; i++) Py_DECREF(key->leaves[i]);
+    for (int i = 0; i < n_leaves; i++) Py_DECREF(leaves[i]);
     Py_DECREF(entry);
     return packed;
 }
 
-// False if there is no entry. Its large frame is gone before a miss goes on to trace, perhaps recursively.
-__attribute__((noinline)) static bool call_cached(PyObject *entries, PyObject *args, PyObject *keywords,
-                                                  PyObject **result) {
-    Key key;
-    const long hash = make_key(&key, args, keywords);
+// False if there is no entry.
+static bool call_cached(PyObject *entries, PyObject *args, PyObject *keywords, PyObject **result) {
+    Key *key = &scratch_key;
+    const long hash = make_key(key, args, keywords);
     if (hash < 0) return false;
     PyObject *number = PyLong_FromLong(hash);
     *result = NULL;
@@ -247,16 +252,17 @@ __attribute__((noinline)) static bool call_cached(PyObject *entries, PyObject *a
     Py_DECREF(number);
     if (!entry) return false;
     PyObject *known = PyTuple_GET_ITEM(entry, 0);
-    const size_t bytes = key.n_words * sizeof *key.words;
-    if ((size_t)PyBytes_GET_SIZE(known) != bytes || memcmp(PyBytes_AS_STRING(known), key.words, bytes) != 0)
+    const size_t bytes = key->n_words * sizeof *key->words;
+    if ((size_t)PyBytes_GET_SIZE(known) != bytes || memcmp(PyBytes_AS_STRING(known), key->words, bytes) != 0)
         return false;
     if (PyTuple_GET_SIZE(PyTuple_GET_ITEM(entry, 2)) > MAX_LEAVES) return false;
-    *result = run_entry(entry, &key);
+    *result = run_entry(entry, key);
     return true;
 }
 
 static PyObject *cache_call(PyTraceCache *self, PyObject *args, PyObject *keywords) {
     PyObject *result;
+    if (!check_stack()) return raise_status();
     if (!runs_eagerly && !thread_mode.graph && call_cached(self->entries, args, keywords, &result)) return result;
     return PyObject_CallMethod((PyObject *)self, "_call_uncached", "ON", args,
                                keywords ? Py_NewRef(keywords) : PyDict_New());
@@ -312,16 +318,15 @@ static void cache_dealloc(PyTraceCache *self) {
 static PyObject *call_key(PyObject *module, PyObject *call) {
     PyObject *args, *keywords;
     if (!PyArg_ParseTuple(call, "O!O!", &PyTuple_Type, &args, &PyDict_Type, &keywords)) return NULL;
-    Key key;
-    const long hash = make_key(&key, args, keywords);
+    const long hash = make_key(&scratch_key, args, keywords);
     if (hash < 0) Py_RETURN_NONE;
-    return Py_BuildValue("ly#", hash, (char *)key.words, (Py_ssize_t)(key.n_words * sizeof *key.words));
+    const size_t bytes = scratch_key.n_words * sizeof *scratch_key.words;
+    return Py_BuildValue("lN", hash, PyBytes_FromStringAndSize((char *)scratch_key.words, (Py_ssize_t)bytes));
 }
 
 static PyObject *is_spelt_out(PyObject *module, PyObject *value) {
-    Key key;
-    key.n_words = 0;
-    return PyBool_FromLong(add_python_value(&key, value));
+    scratch_key.n_words = 0;
+    return PyBool_FromLong(add_python_value(&scratch_key, value));
 }
 
 static PyObject *pack_results(PyObject *module, PyObject *const *args, Py_ssize_t count) {

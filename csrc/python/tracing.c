@@ -160,7 +160,12 @@ static PyObject *call_cancelable(PyObject *module, PyObject *call) {
     return result;
 }
 
-static PyMethodDef functions[] = {METHOD("trace_position", trace_position, METH_NOARGS, NULL),
+static PyObject *check_own_stack(PyObject *module, PyObject *unused) {
+    return check_stack() ? Py_NewRef(Py_None) : raise_status();
+}
+
+static PyMethodDef functions[] = {METHOD("check_stack", check_own_stack, METH_NOARGS, NULL),
+                                  METHOD("trace_position", trace_position, METH_NOARGS, NULL),
                                   METHOD("literal_captures", literal_captures, METH_O, NULL),
                                   METHOD("narrow_shape", narrow_shape, METH_VARARGS, NULL),
                                   METHOD("bind_variable", bind_variable, METH_VARARGS, NULL),

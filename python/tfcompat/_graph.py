@@ -119,10 +119,14 @@ class Graph(_core.Graph):
 
     def __exit__(self, *exception: object) -> None:
         if self._depth <= 1:
-            self._literal_ids()
-            super().__exit__(*exception)
-            _NO_SCOPE.__exit__()
-        self._depth -= 1
+            try:
+                self._literal_ids()
+            finally:
+                super().__exit__(*exception)
+                self._depth = 0
+                _NO_SCOPE.__exit__()
+        else:
+            self._depth -= 1
 
     def as_default(self: _Self) -> _Self:
         """Returns a context in which ops are added to this graph."""
