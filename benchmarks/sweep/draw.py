@@ -107,7 +107,7 @@ class Draw:
             if self.dtype == "bool":
                 return rng.random(shape, np.float32) < (low + high) / 2 + 0.5
             if self.is_integer:
-                least = max(math.ceil(low * 2), 0) if low > 0 or self.dtype[0] == "u" else int(low * 100)
+                least = max(math.ceil(low * 2), 0) if low > 0 or self.dtype[0] == "u" else max(int(low * 100), -128)
                 return rng.integers(least, min(int(high * 100), 127) + 1, shape, self.dtype)
             values = np.asarray(rng.random((*shape, 2) if self.is_complex else shape, np.float32) * (high - low) + low)
             return (values.view(np.complex64)[..., 0] if self.is_complex else values).astype(self.dtype, copy=False)
