@@ -47,3 +47,18 @@ def test_dropout():
     x = tfcompat.RaggedTensor.from_row_lengths(np.ones(100), [30, 70])
     for y in (tfcompat.nn.dropout(x, 0.5), tfcompat.nn.experimental.stateless_dropout(x, 0.5, [1, 2])):
         assert [set(row) for row in y.to_list()] == [{0, 2}] * 2
+
+
+@pytest.mark.parametrize("run", [lambda function: function, tfcompat.function])
+def test_broadcasting_shapes(run):
+    tf = tfcompat
+    x = tf.ragged.constant([[1, 2], [], [3]])
+
+    def ones(other):
+        return run(lambda x: tf.ones(tf.broadcast_dynamic_shape(other, tf.shape(x)), tf.int32))(x).to_list()
+
+    assert ones([3, 1]) == ones(tf.constant([1])) == [[1, 1], [], [1]]
+    assert ones([2, 1, 1]) == [[[1, 1], [], [1]]] * 2
+    assert tf.broadcast_dynamic_shape(tf.shape(x), tf.shape(x)).static_lengths() == [3, (2, 0, 1)]
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        ones([3, 2])

@@ -33,7 +33,6 @@ VAGUER_THAN_TENSORFLOW = "|".join(
         r"random\.\w+-.*scalar",  # A bound of unknown rank may broadcast the result.
     )
 )
-NO_GRADIENT_YET = r"linalg\.diag-\w+-0,k=|tile-\w+-rank32|math\.bincount-.*axis=-1"
 
 
 def levels(case, *exceptions):
@@ -63,10 +62,10 @@ def traced_unless_tensorflow_refuses(function, arrays, knowledge):
         raise
 
 
-def assert_same_when_traced(case, function, arrays, precision, slack=1, exceptions=()):
+def assert_same_when_traced(case, function, arrays, precision, slack=1):
     tensors = to_tensors(tf, arrays)
     want = to_arrays(tf, function(tf, *tensors))
-    for knowledge in levels(case, *exceptions):
+    for knowledge in levels(case):
         if concrete := traced_unless_tensorflow_refuses(function, arrays, knowledge):
             for _ in range(1 if case.draws else 2):  # The second run reuses the plans and buffers of the first.
                 assert_all_match(to_arrays(tf, concrete(*tensors)), want, precision, slack, knowledge)
@@ -131,7 +130,7 @@ def test_first_and_second_derivatives(case):
         has_second = Derivatives.SECOND_DIFFERENCES in case.derivatives
         return firsts + (dense_gradients(outer, firsts, firsts) if has_second else [])
 
-    assert_same_when_traced(case, derivatives, arrays + weights, Precision.SUMMED, GRADIENT_SLACK, [NO_GRADIENT_YET])
+    assert_same_when_traced(case, derivatives, arrays + weights, Precision.SUMMED, GRADIENT_SLACK)
 
 
 def cases_with_room_for_a_batch(row):

@@ -176,6 +176,49 @@ def custom_gradient_of_a_method(tf):
 
 
 @program
+def custom_gradient_of_a_ragged_tensor(tf):
+    x = tf.RaggedTensor.from_row_lengths(point(tf)[0], [2, 0, 1])
+
+    @tf.custom_gradient
+    def squared(a):
+        return a * a, lambda upstream: upstream * a * tf.cast(upstream.row_lengths()[:, None], a.dtype)
+
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = tf.sin(squared(x))
+    return y.flat_values, tape.gradient(y, x).flat_values
+
+
+@pytest.mark.parametrize("trace", [lambda function: function, tf.function])
+@pytest.mark.parametrize("make", [tf.constant, tf.Variable])
+def test_a_custom_gradient_may_be_rows(make, trace):
+    @tf.custom_gradient
+    def second_row(table):
+        return table[1:2], lambda upstream: tf.IndexedSlices(upstream * 2, [1])
+
+    @trace
+    def gradients(table):
+        with tf.GradientTape(persistent=True) as tape:
+            tape.watch(table)
+            rows = second_row(table) + tf.gather(table, [0])
+            whole = table * rows
+        return tape.gradient(rows, table), tape.gradient(whole, table), tape.jacobian(rows, table)
+
+    rows, whole, jacobian = gradients(make([1.0, 2.0, 3.0]))
+    assert sorted(zip(rows.indices.numpy(), rows.values.numpy(), strict=True)) == [(0, 1), (1, 2)]
+    assert [each.numpy().tolist() for each in (rows.dense_shape, whole, jacobian)] == [[3], [9, 15, 3], [[1, 2, 0]]]
+
+
+@pytest.mark.parametrize("make", [tf.ragged.constant, tf.sparse.from_dense])
+def test_recomputing_reaches_the_values_of_a_composite(make):
+    x = make([[1.0, 2.0]])
+    with tf.GradientTape() as tape:
+        tape.watch(x.values)
+        y = tf.recompute_grad(lambda a: a.values**2)(x)
+    assert tape.gradient(y, x.values).numpy().tolist() == [2, 4]
+
+
+@program
 def recomputing(tf):
     x, w, calls = point(tf), tf.Variable(point(tf)), []
 

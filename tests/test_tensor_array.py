@@ -112,3 +112,10 @@ def test_no_rows_have_the_element_shape():
 def test_scatter_needs_a_row_for_each_index():
     with pytest.raises(tfcompat.errors.InvalidArgumentError, match="2 indices for 1 rows"):
         empty(tfcompat).scatter([1, 0], [1.0])
+
+
+def test_a_scatter_that_fails_writes_nothing():
+    array = empty(tfcompat, element_shape=[])
+    with pytest.raises(tfcompat.errors.OutOfRangeError):
+        array.scatter([0, 5], [1.0, 2.0])
+    assert array.stack().numpy().tolist() == [0, 0]

@@ -84,6 +84,9 @@ def test_hash_follows_equality():
     lambda tf: tf.TensorShape([1]) == [-1],
     lambda tf: tf.TensorShape([1, 2]).most_specific_common_supertype([tf.TensorShape([1, 3])]),
     lambda tf: tf.TensorShape([1]).most_specific_common_supertype([[1]]),
+    lambda tf: [repr((a + 1, 7 - a, a * a, a // 2, 7 % a, a > 2, a >= 3)) for a in tf.TensorShape([3, None]).dims],
+    lambda tf: tf.TensorShape([3]).dims[0] - 4,
+    lambda tf: tf.reshape(tf.range(6), [tf.TensorShape([3]).dims[0], -1]),
     lambda tf: tf.zeros([2, 3]).shape,
     lambda tf: tf.zeros(tf.TensorShape([2, 1])),
 )

@@ -17,9 +17,14 @@ static bool custom_gradient_shape(Call *c) {
     return true;
 }
 
-static void give_custom(Scope *s, const Backward *b, int input, Tensor *gradient) {
-    Tensor *x = b->in[input];
-    if (x->dtype == DT_RESOURCE) {
+// What the callback returns for each argument. A dense gradient has only values. WHOLE is like the argument's value.
+enum { VALUES, INDICES, WHOLE, N_PARTS };
+
+static void give_custom(Scope *s, const Backward *b, int input, Tensor *const *parts) {
+    Tensor *x = b->in[input], *gradient = parts[VALUES];
+    if (parts[INDICES] && parts[WHOLE]) {
+        give_rows(s, &(Backward){.in = &parts[WHOLE], .totals = &b->totals[input]}, 0, gradient, parts[INDICES]);
+    } else if (x->dtype == DT_RESOURCE) {
         give(s, b, input, gradient);
     } else if (gradient->dtype == x->dtype) {
         give(s, b, input, may_have_shape(gradient, x->rank, x->dims) ? gradient : broadcast_like(s, gradient, x));
@@ -31,18 +36,20 @@ static void give_custom(Scope *s, const Backward *b, int input, Tensor *gradient
 
 // The callback takes the results' gradients and the further inputs, and returns the arguments' gradients.
 static void custom_gradient(Scope *s, const Backward *b) {
-    const int n_arguments = (int)b->attrs[2].i, n_given = b->n_in - n_arguments;
+    const int n_arguments = (int)b->attrs[2].i, n_given = b->n_in - n_arguments, n_returned = n_arguments * N_PARTS;
     bool is_wanted = false;
     for (int i = 0; i < n_arguments; i++) is_wanted |= wants(b, b->n_out + i);
-    Tensor **given = SCOPE_ARRAY(s, Tensor *, n_given), **returned = SCOPE_ARRAY(s, Tensor *, n_arguments);
+    Tensor **given = SCOPE_ARRAY(s, Tensor *, n_given), **returned = SCOPE_ARRAY(s, Tensor *, n_returned);
     if (!is_wanted) return;
     for (int i = 0; !s->has_failed && i < n_given; i++)
         given[i] = i < b->n_out ? grad_or_zeros(s, b, i) : b->in[i + n_arguments];
     Callback *callback = callback_in(b->attrs);
-    s->has_failed = s->has_failed || !callback->call(callback, given, n_given, returned, n_arguments);
-    for (int i = 0; returned && i < n_arguments; i++) {
-        if (returned[i] && scope_own(s, returned[i]) && wants(b, b->n_out + i))
-            give_custom(s, b, b->n_out + i, returned[i]);
+    s->has_failed = s->has_failed || !callback->call(callback, given, n_given, returned, n_returned);
+    for (int i = 0; returned && i < n_returned; i++) {
+        if (returned[i]) scope_own(s, returned[i]);
+    }
+    for (int i = 0; !s->has_failed && i < n_arguments; i++, returned += N_PARTS) {
+        if (returned[VALUES] && wants(b, b->n_out + i)) give_custom(s, b, b->n_out + i, returned);
     }
 }
 

@@ -6,10 +6,14 @@ from typing import Any
 
 from tfcompat._core import Tensor, executing_eagerly, ops, static_value
 from tfcompat._graph import Operation, last_operation
+from tfcompat._typing import TensorLike
 from tfcompat.errors import InvalidArgumentError
 
+# How many elements of each tensor a message shows.
+_WHOLE_SHAPE = 32
 
-def require(condition: Tensor, *data: Any, summarize: int | None = None) -> Operation | None:
+
+def require(condition: TensorLike, *data: Any, summarize: int | None = _WHOLE_SHAPE) -> Operation | None:
     """Raises InvalidArgumentError with `data` unless all of `condition` holds: while tracing, if that is known."""
     holds = ops.All(condition, None, False, None)
     if executing_eagerly():

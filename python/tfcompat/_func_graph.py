@@ -6,19 +6,26 @@ import itertools
 import operator
 import re
 import weakref
-from _thread import _local
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any
 
-import numpy as np
-
 from tfcompat import _core, _random_seeds, nest
-from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import DType
 from tfcompat._graph import Graph, Operation, graph_of
-from tfcompat._structure import ATTRS, COMPOSITE, KINDS, MAPPING, NAMEDTUPLE, children, rebuild, sorted_keys
+from tfcompat._placeholders import Placeholders
+from tfcompat._structure import (
+    ATTRS,
+    KINDS,
+    MAPPING,
+    NAMEDTUPLE,
+    children,
+    is_leaf,
+    map_leaves,
+    rebuild,
+    sorted_keys,
+)
 from tfcompat._tensor_array import TensorArray
 from tfcompat._tensor_spec import TensorSpec, TypeSpec, VariableSpec, composite_spec
 from tfcompat._variables import Variable
@@ -133,19 +140,6 @@ class FuncGraph(Graph):
         return f"FuncGraph(name={self.name}, id={id(self)})"
 
 
-def is_leaf(value: Any) -> bool:
-    """Whether an argument is not a container. A range, which may be huge, is not taken for one."""
-    return KINDS[type(value)] <= COMPOSITE or type(value) is range
-
-
-def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
-    """`nest.map_structure` for one structure, in which a range counts as a leaf."""
-    if is_leaf(value):
-        return function(value)
-    kind = KINDS[type(value)]
-    return rebuild(value, kind, [map_leaves(function, child) for child in children(value, kind)])
-
-
 def flatten(sequence: Any) -> list[Any]:
     """Returns the leaves, with composites opened into their tensors and each TensorArray replaced by its flow."""
     leaves = nest.flatten(sequence, expand_composites=True)
@@ -210,77 +204,6 @@ def convert_structure_to_signature(
     if arg_names and len(arg_names) != len(structure):
         raise ValueError(f"convert_structure_to_signature: {len(arg_names)} arg_names for {len(structure)} values")
     return _signature_of(structure, (), {}, arg_names)
-
-
-def is_array(value: Any) -> bool:
-    """Whether an argument is NumPy's, or another library's, and is taken as a tensor."""
-    if isinstance(value, np.ndarray):
-        return True
-    return hasattr(type(value), "__array__") and not isinstance(value, (Tensor, Variable, CompositeTensor, str, bytes))
-
-
-class Placeholders:
-    """Makes the symbolic values that a function is traced on."""
-
-    def __init__(self, graph: FuncGraph, shapes: Sequence[Any] | None = None) -> None:
-        self._graph = graph
-        self._shapes: Iterator[Any] = iter(shapes or ())
-        self._variables: dict[Any, Any] = {}
-
-    def for_spec(self, spec: Any, name: str | None, value: Any = None) -> Any:
-        """A symbolic value that fits `spec`. `value` is that of the call being traced, if there is one."""
-        if isinstance(spec, TensorSpec):
-            shape = next(self._shapes, None)
-            dims = spec.shape._dims if shape is None else TensorSpec(shape).shape._dims
-            tensor = self._graph._add_placeholder(spec.dtype, dims, spec.name or name)
-            if spec.name:
-                self._graph._given_names[tensor._id] = spec.name
-            if value is not None:
-                self._graph._first_values[tensor._id] = value
-            return tensor
-        if isinstance(spec, VariableSpec):
-            self._refuse_shape(spec)
-            return self._for_variable(spec, name, value)
-        specs = nest.flatten(spec._component_specs)
-        values = [None] * len(specs) if value is None else nest.flatten(spec._to_components(value))
-        parts = [self.for_spec(part, name, given) for part, given in zip(specs, values, strict=True)]
-        return spec._from_components(nest.pack_sequence_as(spec._component_specs, parts))
-
-    def _for_variable(self, spec: VariableSpec, name: str | None, value: Any) -> Any:
-        handle = self._graph._add_placeholder("resource", (), name)
-        variable = self._variables.get(spec.alias_id)
-        if variable is None:
-            variable = self._variables[object() if spec.alias_id is None else spec.alias_id] = spec._from_components(
-                handle
-            )
-            if value is not None:
-                variable._imitate(value)
-                self._graph._first_values[handle._id] = value._handle_object
-        return variable
-
-    def for_value(self, value: Any, name: str | None) -> Any:
-        """A symbolic value for a tensor, an array, a composite, a variable or a spec. Other values stay."""
-        if isinstance(value, TypeSpec):
-            return self.for_spec(value, name)
-        if isinstance(value, Tensor) or is_array(value):
-            value = convert(value)
-            return self.for_spec(TensorSpec(value._dims, value.dtype), name, value)
-        if spec := composite_spec(value):
-            if isinstance(spec, VariableSpec):
-                spec.alias_id = id(value)
-            return self.for_spec(spec, name, value)
-        self._refuse_shape(value)
-        return value
-
-    def _refuse_shape(self, value: Any) -> None:
-        if next(self._shapes, None) is not None:
-            raise RuntimeError(f"override_flat_arg_shapes has a shape for {value!r}, which is not a tensor")
-
-    def close(self) -> None:
-        """Ends the trace. No tape is to watch the stand-ins for variables when the graph is called later."""
-        self._graph._first_values.clear()
-        for variable in self._variables.values():
-            _core.retire_variable(variable)
 
 
 def _as_result(value: Any, name: str, op_return_value: Any, adds_identity: bool) -> Any:
@@ -392,47 +315,3 @@ def func_graph_from_py_func(
     finally:
         placeholders.close()
     return graph
-
-
-class _ThreadState(_local):
-    on_new_variable: Callable[[], None] | None = None  # Of the innermost `tf.function` being traced.
-
-
-thread_state = _ThreadState()
-
-
-def _lift(tensor: Tensor) -> Tensor:
-    """Computes a symbolic tensor now, from the arguments of the calls being traced. ValueError if it cannot be."""
-    if not tensor._is_symbolic:
-        return tensor
-    graph = graph_of(tensor)
-    if graph is None:
-        raise ValueError("its graph is not being traced")
-    values = getattr(graph, "_first_values", {})
-    # The scratch graph finds out which tensors of the enclosing graphs are needed.
-    with _core.Graph() as scratch:
-        arguments = [values[each._id] if each._id in values else _input_like(scratch, each) for each in graph.arguments]
-        scratch.set_outputs(graph.evaluate([tensor], arguments))
-    captures = [_lift(outer) for outer, _ in scratch.captures]
-    with _core.Untraced(), _core.Unrecorded():
-        if not scratch.inputs:
-            return scratch.inline([], captures)[0]
-        # Some arguments have no value. The passes may find that only their shapes matter.
-        with _core.Graph() as closed:
-            closed.set_outputs(scratch.inline([_input_like(closed, each) for each in scratch.inputs], captures))
-        optimized = closed.optimized()
-        return optimized.evaluate(optimized.outputs, [None] * len(scratch.inputs))[0]
-
-
-def _input_like(graph: _core.Graph, tensor: Tensor) -> Tensor:
-    return graph.add_input(tensor.dtype, tensor._dims)
-
-
-def initial_value_of_new_variable(value: Tensor) -> Tensor:
-    """Tells the function being traced of a new variable, and returns its first value as an eager tensor."""
-    if thread_state.on_new_variable:
-        thread_state.on_new_variable()
-    try:
-        return _lift(value)
-    except ValueError as error:
-        raise ValueError("Variable: the initial value depends on tensors that have no value yet") from error

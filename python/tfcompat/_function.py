@@ -12,10 +12,11 @@ from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import Any
 
-from tfcompat import _core, _func_graph, _trace_cache, nest
+from tfcompat import _core, _func_graph, _initial_values, _trace_cache, nest
 from tfcompat._concrete_function import ANY_ARGUMENTS, ConcreteFunction, append_tensors
-from tfcompat._func_graph import NO_RESULT, FuncGraph, Placeholders
+from tfcompat._func_graph import NO_RESULT, FuncGraph
 from tfcompat._layout import Description, count_slots, fill_slots, read_slots
+from tfcompat._placeholders import Placeholders
 from tfcompat._tensor_spec import TensorSpec, TypeSpec
 
 _Arguments = tuple[tuple[Any, ...], dict[str, Any]]
@@ -148,7 +149,7 @@ class Function(_core.TraceCache):
         slot_names = [name for name, layout in parameters for _ in range(count_slots(layout))]
         graph = FuncGraph(self._name)
         placeholders = Placeholders(graph)
-        state = _func_graph.thread_state
+        state = _initial_values.thread_state
         outer_listener, state.on_new_variable = state.on_new_variable, on_new_variable
         try:
             with _core.Unrecorded(), graph:

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from tfcompat._core import Tensor, convert
 from tfcompat._dtypes import DType
-from tfcompat._func_graph import is_array, is_leaf
-from tfcompat._structure import CUSTOM, KINDS, MAPPING, NAMEDTUPLE, SEQUENCE, children, rebuild, sorted_keys
+from tfcompat._placeholders import is_array
+from tfcompat._structure import CUSTOM, KINDS, MAPPING, NAMEDTUPLE, SEQUENCE, children, is_leaf, rebuild, sorted_keys
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._tensor_spec import TensorSpec, TypeSpec, VariableSpec, composite_spec
 from tfcompat._variables import Variable

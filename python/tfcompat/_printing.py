@@ -11,9 +11,11 @@ import numpy as np
 
 from tfcompat import _core, nest
 from tfcompat._core import Tensor, convert, ops
-from tfcompat._func_graph import map_leaves
 from tfcompat._indexed_slices import IndexedSlices
 from tfcompat._py_function import add_node
+from tfcompat._ragged.tensor import RaggedTensor, operand
+from tfcompat._sparse import SparseTensor
+from tfcompat._structure import map_leaves
 
 # Marks a tensor's place in the text. It is as wide as in TensorFlow, so long lists break at the same places.
 _MARK = "\0\1\0\1"
@@ -44,16 +46,30 @@ def _element_text(value: Any) -> str:
     return str(int(value)) if isinstance(value, (np.integer, np.bool_)) else _float_text(value)
 
 
+def _ends(items: Any, edge: int) -> Any:
+    """`edge` items from each end with None between them, or all if they are few or `edge` is negative."""
+    return [*items[:edge], None, *items[len(items) - edge :]] if 0 <= 2 * edge < len(items) else items
+
+
+def _ragged_text(value: Any, edge: int) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join('...' if each is None else _ragged_text(each, edge) for each in _ends(value, edge))}]"
+    if isinstance(value, bytes):
+        return repr(value.decode(errors="backslashreplace"))
+    return f"{value:f}" if isinstance(value, float) else str(value).lower()
+
+
 def _array_text(value: Any, edge: int, depth: int = 1) -> str:
     if not isinstance(value, np.ndarray):
         return _element_text(value)
-    is_cut = 0 <= 2 * edge < len(value)
-    ends = [*value[:edge], None, *value[len(value) - edge :]] if is_cut else value
+    ends = _ends(value, edge)
     separator = "\n" * (value.ndim - 1) + " " * (depth if value.ndim > 1 else 1)
     return f"[{separator.join('...' if each is None else _array_text(each, edge, depth + 1) for each in ends)}]"
 
 
-def _tensor_text(tensor: Tensor, edge: int) -> str:
+def _tensor_text(tensor: Tensor | RaggedTensor, edge: int) -> str:
+    if isinstance(tensor, RaggedTensor):
+        return _ragged_text(tensor.to_list(), edge)
     if tensor.dtype.name in ("resource", "variant"):
         return f"<{tensor.dtype.name}>"
     return _array_text(np.asarray(tensor)[()], edge)
@@ -77,7 +93,7 @@ def _writer(stream: Any) -> Callable[[str], Any]:
 def print_values(
     inputs: Sequence[Any],
     output_stream: Any = None,
-    summarize: int = 3,
+    summarize: int | None = None,
     sep: str = " ",
     end: str = "\n",
     name: str | None = None,
@@ -86,12 +102,15 @@ def print_values(
     """Turns the Python values into text now, and the tensors when the op runs."""
     if unknown:
         raise ValueError(f"print: unknown keyword arguments {list(unknown)}")
-    write, tensors = _writer(output_stream), []
+    write, edge = _writer(output_stream), 3 if summarize is None else summarize
+    tensors: list[Any] = []
 
     def marked(value: Any) -> Any:
-        if isinstance(value, (Tensor, _core.Variable)):
-            tensors.append(convert(value))
+        if isinstance(value, (Tensor, _core.Variable, RaggedTensor)):
+            tensors.append(operand(value))
             return _Text(_MARK)
+        if isinstance(value, SparseTensor):
+            return _Text("'SparseTensor(indices={}, values={}, shape={})'".format(*map(marked, value._components())))
         if isinstance(value, IndexedSlices) and value.dense_shape is not None:
             return marked(convert(value))
         parts = nest.flatten(value, expand_composites=True)
@@ -103,12 +122,13 @@ def print_values(
     pieces = sep.join(texts).split(_MARK, len(tensors))
     is_alone = len(inputs) == 1 and pieces == ["", ""]
 
-    def run(values: list[Tensor]) -> list[Tensor]:
-        if is_alone and values[0].dtype.name == "string" and values[0].ndim == 0:
+    def run(parts: list[Tensor]) -> list[Tensor]:
+        values = nest.pack_sequence_as(tensors, parts, expand_composites=True)
+        if is_alone and values[0].dtype.name == "string" and values[0].shape.rank == 0:
             write(values[0].numpy().decode(errors="backslashreplace") + end)
         else:
-            shown = [_tensor_text(each, summarize) for each in values]
+            shown = [_tensor_text(each, edge) for each in values]
             write("".join(piece + text for piece, text in zip(pieces, [*shown, end], strict=True)))
         return []
 
-    add_node(ops.PrintV2, run, tensors, [], name)
+    add_node(ops.PrintV2, run, nest.flatten(tensors, expand_composites=True), [], name)

@@ -13,6 +13,7 @@ Size: TypeAlias = Any
 
 
 def as_size(value: TensorLike) -> Size:
+    """A size from any integer scalar."""
     if type(value) is int:
         return value
     value = convert(value)
@@ -23,6 +24,7 @@ def as_size(value: TensorLike) -> Size:
 
 
 def size_along(x: Tensor, axis: int) -> Size:
+    """The size of an axis, which may count from the end."""
     dims = x._dims
     if dims is not None and not -len(dims) <= axis < len(dims):
         raise ValueError(f"a tensor of shape {dims} has no axis {axis}")
@@ -30,6 +32,7 @@ def size_along(x: Tensor, axis: int) -> Size:
 
 
 def larger(a: Size, b: Size) -> Size:
+    """The maximum, as an int if both are."""
     return max(a, b) if type(a) is type(b) is int else ops.Maximum(a, b, None)
 
 

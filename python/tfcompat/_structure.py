@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, MappingView, MutableMapping, Sequence
+from collections.abc import Callable, Mapping, MappingView, MutableMapping, Sequence
 from typing import Any
 
 from tfcompat._composite import CompositeTensor
@@ -94,3 +94,16 @@ def _rebuild_mapping(mapping: Any, values: list[Any]) -> Any:
     for key, value in ordered.items():  # A subclass may give its constructor and `update` other meanings.
         result[key] = value
     return result
+
+
+def is_leaf(value: Any) -> bool:
+    """Whether an argument is not a container. A range, which may be huge, is not taken for one."""
+    return KINDS[type(value)] <= COMPOSITE or type(value) is range
+
+
+def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
+    """`nest.map_structure` for one structure, in which a range counts as a leaf."""
+    if is_leaf(value):
+        return function(value)
+    kind = KINDS[type(value)]
+    return rebuild(value, kind, [map_leaves(function, child) for child in children(value, kind)])

@@ -93,13 +93,13 @@ class GradientTape(_core.Tape):
         weights = None if output_gradients is None else _weights(output_gradients, targets)
         is_leaf = isinstance(sources, (Tensor, Variable))
         is_flat = not is_leaf and _core.is_operand_list(sources)
-        flat = [sources] if is_leaf else sources if is_flat else _leaves(sources)
+        flat = [sources] if is_leaf else sources if is_flat else flat_leaves(sources)
         gradients = self._gradient(targets, flat, weights, self._persistent)
         if gives_zeros:
             gradients = with_zeros(gradients, flat)
         if is_flat:
             return gradients if type(sources) is list else tuple(gradients)
-        return gradients[0] if is_leaf else _like_sources(sources, gradients)
+        return gradients[0] if is_leaf else with_rows_of(sources, gradients)
 
     def jacobian(
         self,
@@ -160,7 +160,7 @@ class GradientTape(_core.Tape):
     def _targets(self, target: Any) -> list[Any]:
         if target is None:
             raise TypeError("gradient: the target is None, not a tensor or a structure of tensors")
-        targets = nest.flatten(_leaves(target), expand_composites=True)
+        targets = nest.flatten(flat_leaves(target), expand_composites=True)
         if any(isinstance(each, Variable) for each in targets):
             targets = [self._read(each) if isinstance(each, Variable) else each for each in targets]
         return targets
@@ -172,12 +172,13 @@ class GradientTape(_core.Tape):
             return convert(variable)
 
 
-def _leaves(structure: Any) -> list[Any]:
+def flat_leaves(structure: Any) -> list[Any]:
+    """The leaves, with each ragged one as its flat values, which are what has a gradient."""
     return [each.flat_values if type(each) is RaggedTensor else each for each in nest.flatten(structure)]
 
 
-def _like_sources(sources: Any, gradients: list[Any]) -> Any:
-    """The gradient of a ragged source has its rows."""
+def with_rows_of(sources: Any, gradients: list[Any]) -> Any:
+    """The inverse of `flat_leaves`: the gradient of a ragged source has its rows."""
     leaves = [
         source.with_flat_values(gradient) if type(source) is RaggedTensor and gradient is not None else gradient
         for source, gradient in zip(nest.flatten(sources), gradients, strict=True)
@@ -186,7 +187,7 @@ def _like_sources(sources: Any, gradients: list[Any]) -> Any:
 
 
 def _weights(output_gradients: Any, targets: list[Any]) -> list[Tensor | None]:
-    weights = _leaves(output_gradients)
+    weights = flat_leaves(output_gradients)
     if len(weights) != len(targets):
         raise ValueError(f"gradient: {len(targets)} targets were given {len(weights)} output gradients")
     return [

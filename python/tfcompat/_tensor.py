@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tfcompat import _pickling
-from tfcompat._core import Tensor, narrow_shape, to_dlpack
+from tfcompat._core import Tensor, narrow_shape, ops, to_dlpack
 from tfcompat._graph import Graph, Operation, graph_of
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._typing import ShapeLike
@@ -139,6 +139,11 @@ class _TensorMembers:
 
     def __format__(self: Any, spec: str) -> str:
         return format(str(self) if self._is_symbolic else self.numpy(), spec)
+
+    def __round__(self: Any, ndigits: int = 0) -> Tensor:
+        if not self.dtype.is_floating:
+            return ops.Round(self) if ndigits >= 0 else ops.Cast(round(self / 1, ndigits), self.dtype)
+        return ops.Round(self * 10.0**ndigits) / 10.0**ndigits
 
     def __copy__(self) -> Any:
         return self

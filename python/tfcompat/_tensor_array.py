@@ -208,12 +208,13 @@ class TensorArray:
             raise OutOfRangeError(None, None, message)
 
     def _store(self, method: str, positions: list[int], values: list[Tensor]) -> TensorArray:
-        for position, value in zip(positions, values, strict=True):
+        for position in positions:
             self._check_position(method, position, self._dynamic_size)
-            if value._dims != self._element_shape._dims:
-                self._element_shape.assert_is_compatible_with(value.shape)
-                if self._infer_shape:
-                    self._element_shape = value.shape
+        if values and values[0]._dims != self._element_shape._dims:  # They all have one shape.
+            self._element_shape.assert_is_compatible_with(values[0].shape)
+            if self._infer_shape:
+                self._element_shape = values[0].shape
+        for position, value in zip(positions, values, strict=True):
             self._elements += [None] * (position + 1 - len(self._elements))
             self._elements[position] = value
             self._already_read.discard(position)

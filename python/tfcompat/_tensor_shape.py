@@ -2,12 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import operator
+from collections.abc import Callable, Iterable, Iterator
 from math import prod
-from operator import index
 from typing import Any
 
 from tfcompat.errors import InvalidShapeError, ShapeMismatchError
+
+
+def _on_sizes(function: Callable[[int, int], Any], is_arithmetic: bool = True) -> tuple[Any, Any]:
+    """An operator of Dimension and its reflection. The result is unknown if either size is."""
+
+    def apply(a: Any, b: Any) -> Any:
+        try:
+            a, b = _as_size(a), _as_size(b)
+        except TypeError:
+            return NotImplemented
+        result = None if a is None or b is None else function(a, b)
+        return Dimension(result) if is_arithmetic else result
+
+    return apply, lambda a, b: apply(b, a)
 
 
 class Dimension:
@@ -46,6 +60,19 @@ class Dimension:
             return NotImplemented
         return None if self.value is None or size is None else self.value == size
 
+    __add__, __radd__ = _on_sizes(operator.add)
+    __sub__, __rsub__ = _on_sizes(operator.sub)
+    __mul__, __rmul__ = _on_sizes(operator.mul)
+    __floordiv__, __rfloordiv__ = _on_sizes(operator.floordiv)
+    __mod__, __rmod__ = _on_sizes(operator.mod)
+    __lt__, __gt__ = _on_sizes(operator.lt, is_arithmetic=False)
+    __le__, __ge__ = _on_sizes(operator.le, is_arithmetic=False)
+
+    def __tf_tensor__(self, dtype: Any = None, name: str | None = None) -> Any:
+        from tfcompat._core import convert  # The extension imports this module.
+
+        return convert(self.value, dtype)
+
     def __repr__(self) -> str:
         return f"Dimension({self.value})"
 
@@ -59,7 +86,7 @@ def _as_size(value: Any) -> int | None:
     if type(value) is Dimension:
         return value.value
     try:
-        size = index(value)
+        size = operator.index(value)
     except TypeError:
         raise TypeError(f"TensorShape: a size must be an integer or None, not {value!r}") from None
     if size < 0:

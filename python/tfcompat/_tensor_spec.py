@@ -11,6 +11,7 @@ from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert
 from tfcompat._dtypes import DType, as_dtype, float32, int64, resource, variant
 from tfcompat._indexed_slices import IndexedSlices
+from tfcompat._tensor_array import TensorArray
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._typing import DTypeLike, ShapeLike
 
@@ -265,6 +266,7 @@ class TensorArraySpec(TypeSpec):
     """Describes TensorArrays, whatever their size."""
 
     __slots__ = ("_dtype", "_dynamic_size", "_element_shape", "_infer_shape")
+    value_type = TensorArray
 
     def __init__(
         self,
@@ -281,14 +283,9 @@ class TensorArraySpec(TypeSpec):
     @staticmethod
     def from_value(value: Any) -> TensorArraySpec:
         """The spec of the given array."""
-        if not isinstance(value, _tensor_array_class()):
+        if not isinstance(value, TensorArray):
             raise TypeError(f"TensorArraySpec.from_value: expected a TensorArray, not {type(value).__name__}")
         return TensorArraySpec(value.element_shape, value.dtype, value.dynamic_size, value._infer_shape)
-
-    @property
-    def value_type(self) -> type:
-        """TensorArray."""
-        return _tensor_array_class()
 
     def _serialize(self) -> tuple[Any, ...]:
         return self._element_shape, self._dtype, self._dynamic_size, self._infer_shape
@@ -301,21 +298,21 @@ class TensorArraySpec(TypeSpec):
         return value._listed().flow
 
     def _from_components(self, components: Any) -> Any:
-        options = {"dynamic_size": self._dynamic_size, "infer_shape": self._infer_shape}
-        return self.value_type(self._dtype, flow=components, element_shape=self._element_shape, **options)
-
-
-def _tensor_array_class() -> type[Any]:
-    from tfcompat._tensor_array import TensorArray  # That module may describe arrays with these specs.
-
-    return TensorArray
+        return TensorArray(
+            self._dtype,
+            None,
+            self._dynamic_size,
+            flow=components,
+            infer_shape=self._infer_shape,
+            element_shape=self._element_shape,
+        )
 
 
 def composite_spec(value: Any) -> Any:
     """The spec of a composite, a variable or a TensorArray, and None for anything else."""
     if isinstance(value, _core.Variable):
         return VariableSpec(value.shape, value.dtype, value.trainable)
-    if isinstance(value, _tensor_array_class()):
+    if isinstance(value, TensorArray):
         return TensorArraySpec.from_value(value)
     return value._type_spec if isinstance(value, CompositeTensor) else None
 

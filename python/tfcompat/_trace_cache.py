@@ -13,9 +13,9 @@ import numpy as np
 
 from tfcompat import _core, nest
 from tfcompat._core import Tensor, convert
-from tfcompat._func_graph import is_array, is_leaf
 from tfcompat._layout import is_known_by_identity
-from tfcompat._structure import KINDS, LEAF, NAMEDTUPLE
+from tfcompat._placeholders import is_array
+from tfcompat._structure import KINDS, LEAF, NAMEDTUPLE, is_leaf
 from tfcompat._tensor_spec import TensorSpec, VariableSpec, composite_spec
 from tfcompat._variables import Variable
 

@@ -126,7 +126,7 @@ class Variable(_core.Variable, OperandMembers, metaclass=_VariableType):
             trainable = synchronization is not VariableSynchronization.ON_READ
         value = convert(initial_value() if callable(initial_value) else initial_value, dtype)
         if not _core.executing_eagerly():
-            from tfcompat._func_graph import initial_value_of_new_variable
+            from tfcompat._initial_values import initial_value_of_new_variable
 
             value = initial_value_of_new_variable(value)
         self._shape = value.shape if shape is None and validate_shape else TensorShape(shape)
@@ -256,10 +256,14 @@ class Variable(_core.Variable, OperandMembers, metaclass=_VariableType):
             coordinates.append(ops.BroadcastTo(counting, shape))
         return self.scatter_nd_update(ops.Pack([*coordinates, indices], -1), sparse_delta.values, name)
 
-    def _assignable_part(self, part: Any, key: Any) -> Tensor:
+    def _assignable_part(
+        self, part: Any, key: Any, find_bounds: Callable[[Any], Any] = _core.slice_arguments
+    ) -> Tensor:
+        """Gives `part`, which is `self[key]`, its `assign` method."""
+
         def assign(value: TensorLike, name: str | None = None) -> Variable:
             """Replaces this part of the variable."""
-            bounds, masks = _core.slice_arguments(key)
+            bounds, masks = find_bounds(key)
             ops.ResourceStridedSliceAssign(self.handle, *bounds, convert(value, self.dtype), *masks, name)
             return self
 

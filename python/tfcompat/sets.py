@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tfcompat._checks import require
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import int32, int64, string
 from tfcompat._sparse.tensor import (
@@ -15,7 +16,6 @@ from tfcompat._sparse.tensor import (
     assemble,
     column_of,
     matrix_of,
-    require,
     require_equal,
     require_sparse,
     row_numbers,

@@ -124,10 +124,24 @@ static bool matrix_diag_kernel(Call *c) {
     return true;
 }
 
+static bool is_main_diagonal(const Tensor *k) {
+    Ints ints;
+    return known_ints(k, &ints) && ints.count == 1 && ints.values[0] == 0;
+}
+
 static void matrix_diag_gradient(Scope *s, const Backward *b) {
     if (!wants(b, 0)) return;
-    // An empty diagonal may lie just outside its matrix, where none can be read.
-    give(s, b, 0, dim_of(b->in[0], -1) == 0 ? zeros_like(s, b->in[0]) : diagonals_of(s, b, b->grad[0], b->in[1]));
+    Tensor *packed = b->in[0], *k = b->in[1];
+    if (dim_of(packed, -1) > 0 || is_main_diagonal(k)) {
+        give(s, b, 0, diagonals_of(s, b, b->grad[0], k));
+        return;
+    }
+    // An empty diagonal may lie just outside its matrix, where none can be read. The main one is then cut to nothing.
+    Tensor *zero = int_scalar(s, 0), *one = int_scalar(s, 1);
+    Tensor *length = CALL(s, Gather, shape_of(s, packed), sub(s, rank_of(s, packed), one));
+    Tensor *read = diagonals_of(s, b, b->grad[0], mul(s, k, cast_to(s, CALL(s, Greater, length, zero), DT_INT32)));
+    Tensor *cut = CALL(s, GatherV2, read, CALL(s, Range, zero, length, one), int_scalar(s, -1));
+    give(s, b, 0, reshape_like(s, cut, packed));
 }
 
 DEFINE_OP(MatrixDiagV3,

@@ -23,6 +23,14 @@ static bool tile_shape(Call *c) {
     return set_output_from_view(c, x.rank, dims, multiples.is_complete);
 }
 
+// Removes the sizes of 1 from a shape that only a run knows, and renumbers those of `axes` that remain.
+static void drop_unit_axes(Scope *s, Tensor **shape, Tensor **axes) {
+    Tensor *is_kept = CALL(s, NotEqual, *shape, int_scalar(s, 1));
+    Tensor *places = CALL_WITH(s, Cumsum, ATTRS({.i = true}), cast_to(s, is_kept, DT_INT64), int_scalar(s, 0));
+    *axes = CALL(s, BooleanMask, CALL(s, Gather, places, *axes), CALL(s, Gather, is_kept, *axes));
+    *shape = CALL(s, BooleanMask, *shape, is_kept);
+}
+
 // Splits each axis of the gradient into the repeats and the input's axis, and sums over the repeats.
 static void tile_gradient(Scope *s, const Backward *b) {
     Tensor *x = b->in[0], *split_shape, *repeat_axes;
@@ -48,6 +56,7 @@ static void tile_gradient(Scope *s, const Backward *b) {
         Tensor *pairs = CALL_WITH(s, Pack, ATTRS({.i = 1}), cast_to(s, b->in[1], DT_INT64), shape_of(s, x));
         split_shape = reshape(s, pairs, INT_VECTOR(s, -1));
         repeat_axes = CALL(s, Range, int_scalar(s, 0), size_of(s, split_shape), int_scalar(s, 2));
+        if (x->rank == UNKNOWN || x->rank > MAX_RANK / 2) drop_unit_axes(s, &split_shape, &repeat_axes);
     }
     give(s, b, 0, reshape_like(s, sum_over(s, reshape(s, b->grad[0], split_shape), repeat_axes, false), x));
 }

@@ -1,4 +1,5 @@
 // Counting how often each integer occurs.
+#include "core/batch.h"
 #include "kernels/reduce/segments.h"
 #include "ops/converted.h"
 #include "ops/reductions/axes.h"
@@ -93,15 +94,23 @@ static bool bincount_kernel(Call *c) {
     return is_done;
 }
 
+// `x`, of rank 2 at most, as a matrix.
+static Tensor *as_rows(Scope *s, Tensor *x) {
+    Tensor *one = int_scalar(s, 1), *sizes = prepend(s, one, prepend(s, one, shape_of(s, x)));
+    return reshape(s, x, CALL(s, Gather, sizes, add(s, rank_of(s, x), INT_VECTOR(s, 0, 1))));
+}
+
 static void bincount_gradient(Scope *s, const Backward *b) {
     if (!is_weighted(b->in, b->n_in) || !wants(b, WEIGHTS)) return;
-    if (b->attrs[PER_ROW].i && b->in[VALUES]->rank == UNKNOWN) {
-        scope_fail(s, ERROR_UNIMPLEMENTED, "the gradient of a bincount along axis -1 needs the rank of arr");
+    Tensor *values = b->in[VALUES], *grad = b->grad[0];
+    const bool may_have_rows = b->attrs[PER_ROW].i && values->rank == UNKNOWN;
+    const Attr *picking = ATTRS({.text = "IGNORE"}, {.i = may_have_rows || has_rows(b->attrs, values)});
+    if (may_have_rows) {
+        values = as_rows(s, values);
+        grad = as_rows(s, grad);
     }
-    Tensor *coordinates = expand_dims(s, cast_to(s, b->in[VALUES], DT_INT64), -1);
-    give(s, b, WEIGHTS,
-         CALL_WITH(s, GatherNd, ATTRS({.text = "IGNORE"}, {.i = has_rows(b->attrs, b->in[VALUES])}), b->grad[0],
-                   coordinates));
+    Tensor *picked = CALL_WITH(s, GatherNd, picking, grad, expand_dims(s, cast_to(s, values, DT_INT64), -1));
+    give(s, b, WEIGHTS, reshape_like(s, picked, b->in[VALUES]));
 }
 
 // Unlike Bincount and DenseBincount, it finds the number of bins itself.

@@ -68,8 +68,8 @@ def _as_rows(function: str, data: Tensor, indices: Tensor) -> tuple[Tensor, Tens
         return ops.Reshape(data, flat._dims + dims[len(leading) :]), flat
     shape, leading, rank = ops.Shape(data), ops.Shape(indices), ops.Rank(indices)
     fault = f"{function}: the shape of the data does not start with that of the indices", shape, leading
-    require(ops.Rank(data) >= rank, *fault, summarize=-1)
-    require(shape[:rank] == leading, *fault, summarize=-1)
+    require(ops.Rank(data) >= rank, *fault)
+    require(shape[:rank] == leading, *fault)
     return ops.Reshape(data, ops.ConcatV2([[ops.Size(indices)], shape[rank:]], 0)), ops.Reshape(indices, (-1,))
 
 
@@ -115,7 +115,7 @@ def unravel_index(indices: TensorLike, dims: TensorLike, name: str | None = None
     require(
         (ranks[0] <= 1) & (ranks[1] == 1), "unravel_index: indices and dims must be vectors, but have ranks", *ranks
     )
-    require(dims > 0, "unravel_index: dims must be positive:", dims, summarize=-1)
+    require(dims > 0, "unravel_index: dims must be positive:", dims)
     sizes = ops.Cast(dims, int64)
     flat = ops.Cast(indices, int64)
     require(

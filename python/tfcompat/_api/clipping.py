@@ -9,11 +9,18 @@ from typing import Any
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import DType, as_dtype, float32
 from tfcompat._indexed_slices import IndexedSlices
+from tfcompat._ragged.tensor import operand
 from tfcompat._typing import DTypeLike, TensorLike
 
 
 def _values(t: Any) -> Tensor:
     return convert(t.values if isinstance(t, IndexedSlices) else t)
+
+
+def _values_of_each(function: str, t_list: Any) -> list[Tensor | None]:
+    if not isinstance(t_list, Sequence) or isinstance(t_list, str):
+        raise TypeError(f"{function}: t_list must be a sequence of tensors, not {type(t_list).__name__}")
+    return [None if t is None else _values(t) for t in t_list]
 
 
 def _with_values(t: Any, values: Tensor) -> Any:
@@ -34,9 +41,7 @@ def clip_by_norm(t: Any, clip_norm: TensorLike, axes: TensorLike = None, name: s
 
 def global_norm(t_list: Sequence[Any], name: str | None = None) -> Tensor:
     """Returns the Euclidean norm of all the elements of several tensors. Entries that are None are left out."""
-    if not isinstance(t_list, Sequence) or isinstance(t_list, str):
-        raise TypeError(f"global_norm: t_list must be a sequence of tensors, not {type(t_list).__name__}")
-    norms = [ops.Norm(_values(t), None) for t in t_list if t is not None]
+    norms = [ops.Norm(each, None) for each in _values_of_each("global_norm", t_list) if each is not None]
     return ops.Norm(ops.Pack(norms), None, False, 2.0, name) if norms else convert(0, float32)
 
 
@@ -47,9 +52,7 @@ def clip_by_global_norm(
 
     That norm is `use_norm` if it is given. If it is not finite, every element becomes NaN.
     """
-    if not isinstance(t_list, Sequence) or isinstance(t_list, str):
-        raise TypeError(f"clip_by_global_norm: t_list must be a sequence of tensors, not {type(t_list).__name__}")
-    values = [None if t is None else _values(t) for t in t_list]
+    values = _values_of_each("clip_by_global_norm", t_list)
     if use_norm is None:
         use_norm = global_norm(values)
     norm = convert(use_norm, None, next((each.dtype for each in values if each is not None), None))
@@ -69,7 +72,7 @@ def _round_toward_zero(bound: float, dtype: DType) -> float:
 
 def saturate_cast(value: TensorLike, dtype: DTypeLike, name: str | None = None) -> Tensor:
     """Casts to `dtype`, having clipped `value` to the range that both dtypes hold."""
-    value, dtype = convert(value), as_dtype(dtype)
+    value, dtype = operand(value), as_dtype(dtype)
     source, target = value.dtype.real_dtype, dtype.real_dtype
     low = _round_toward_zero(max(int(source.min), int(target.min)), source)
     high = _round_toward_zero(min(int(source.max), int(target.max)), source)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from tfcompat._core import Tensor, convert, ops
+from tfcompat._sizes import size_along
 from tfcompat._typing import TensorLike
 from tfcompat.errors import InvalidShapeError
 
@@ -154,11 +155,6 @@ def conv3d_transpose(
     )
 
 
-def _size(x: Tensor, axis: int) -> Any:
-    dims = x._dims
-    return dims[axis] if dims and dims[axis] is not None else ops.Shape(x, None, None)[axis]
-
-
 def depthwise_conv2d(
     input: TensorLike,
     filter: TensorLike,
@@ -177,8 +173,8 @@ def depthwise_conv2d(
         )
         raise InvalidShapeError(None, None, message)
     # Counting the input's channels makes the reshape refuse a filter with another number.
-    out_channels = _size(input, 1 if data_format == "NCHW" else 3) * _size(filter, 3)
-    grouped = ops.Reshape(filter, [_size(filter, 0), _size(filter, 1), 1, out_channels], None)
+    out_channels = size_along(input, 1 if data_format == "NCHW" else 3) * size_along(filter, 3)
+    grouped = ops.Reshape(filter, [size_along(filter, 0), size_along(filter, 1), 1, out_channels], None)
     return conv2d(input, grouped, strides, padding, data_format, dilations, name)
 
 

@@ -10,7 +10,10 @@ from typing import Any
 
 from tfcompat import _core, nest
 from tfcompat._core import Callback, Graph, Tensor, Variable, convert, ops
-from tfcompat._tape import GradientTape
+from tfcompat._indexed_slices import IndexedSlices
+from tfcompat._ragged.tensor import RaggedTensor, operand
+from tfcompat._sparse import SparseTensor
+from tfcompat._tape import GradientTape, flat_leaves, with_rows_of
 
 _Backward = Callable[[list[Tensor]], list[Tensor | None]]
 
@@ -57,12 +60,27 @@ def _traced(backward: _Backward, results: list[Tensor]) -> tuple[_Backward, list
     return lambda given: graph.inline(given[:count], given[count:]), [outer for outer, _ in graph.captures]
 
 
-def attach_gradient(results: list[Tensor], arguments: list[Tensor], backward: _Backward) -> list[Tensor]:
-    """Returns the results as tensors whose gradients `backward` turns into those of the arguments."""
+def _in_parts(gradient: Any, argument: Tensor | Variable) -> tuple[Tensor | None, ...]:
+    """A gradient as the op takes it: its values and, if they are rows, their indices and a tensor like the whole."""
+    if isinstance(gradient, IndexedSlices) and (indices := convert(gradient.indices)).ndim == 1:
+        return convert(gradient.values, argument.dtype), indices, convert(argument)
+    return None if gradient is None else convert(gradient, None, argument.dtype), None, None
+
+
+def attach_gradient(
+    results: list[Tensor], arguments: list[Any], gradients_for: Callable[[list[Tensor]], list[Any]]
+) -> list[Tensor]:
+    """Returns the results as tensors whose gradients `gradients_for` turns into those of the tensors and variables."""
+
+    def in_parts(gradients: list[Tensor]) -> list[Tensor | None]:
+        return [part for pair in zip(gradients_for(gradients), arguments, strict=True) for part in _in_parts(*pair)]
+
+    backward: _Backward = in_parts
     also_read: list[Tensor] = []
+    inputs = [each.handle if isinstance(each, Variable) else each for each in arguments]
     if not _core.executing_eagerly():
         backward, also_read = _traced(backward, results)
-    return ops.CustomGradient([*results, *arguments, *also_read], Callback(backward), len(results), len(arguments))
+    return ops.CustomGradient([*results, *inputs, *also_read], Callback(backward), len(results), len(arguments))
 
 
 def _variables_used(function: Callable[[], Any], args: Any) -> tuple[Any, list[Any]]:
@@ -75,11 +93,15 @@ def _variables_used(function: Callable[[], Any], args: Any) -> tuple[Any, list[A
     return result, [variable for variable in watcher.watched_variables() if id(variable) not in given]
 
 
-def _as_argument(value: Any) -> Tensor:
-    """What a gradient is attached to. Arguments that are not tensors get none, so any constant stands in."""
-    if isinstance(value, Variable):
-        return value.handle
-    return value if isinstance(value, Tensor) else convert(0)
+def _values_in(structure: Any) -> list[Any]:
+    """The leaves, with a ragged or sparse one as its values."""
+    return [each.values if isinstance(each, SparseTensor) else each for each in flat_leaves(structure)]
+
+
+def _result_parts(result: Any) -> list[Any]:
+    """The tensors of a result, of which ragged ones stay whole, since their gradients are ragged too."""
+    parts = ([leaf] if type(leaf) is RaggedTensor else nest.flatten(leaf, True) for leaf in nest.flatten(result))
+    return [operand(part) for each in parts for part in each]
 
 
 def _call_with_custom_gradient(f: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -87,25 +109,23 @@ def _call_with_custom_gradient(f: Callable[..., Any], args: tuple[Any, ...], kwa
     if variables and not _takes_variables(grad_fn):
         names = [variable.name for variable in variables]
         raise TypeError(f"custom_gradient: the function uses {names}, so its gradient needs a `variables` parameter")
-    arguments = [_as_argument(each) for each in nest.flatten(args)]
-    count = len(arguments)
+    # Arguments that are not tensors get no gradient, so any constant stands in.
+    arguments = [each if isinstance(each, (Tensor, Variable)) else convert(0) for each in _values_in(args)]
+    parts = _result_parts(result)
 
-    def backward(gradients: list[Tensor]) -> list[Tensor | None]:
+    def backward(gradients: list[Tensor]) -> list[Any]:
+        gradients = with_rows_of(parts, gradients)
         returned, of_variables = grad_fn(*gradients, variables=variables) if variables else (grad_fn(*gradients), [])
-        returned = nest.flatten(returned)
-        if len(returned) != count or len(of_variables) != len(variables):
+        returned = _values_in(returned)
+        if len(returned) != len(arguments) or len(of_variables) != len(variables):
             raise ValueError(
-                f"custom_gradient: got {len(returned)} gradients for {count} arguments, "
+                f"custom_gradient: got {len(returned)} gradients for {len(arguments)} arguments, "
                 f"and {len(of_variables)} for {len(variables)} variables"
             )
-        dtypes = [None if each.dtype.name == "resource" else each.dtype for each in arguments]
-        dtypes += [variable.dtype for variable in variables]
-        pairs = zip([*returned, *of_variables], dtypes, strict=True)
-        return [None if gradient is None else convert(gradient, None, dtype) for gradient, dtype in pairs]
+        return [*returned, *of_variables]
 
-    results = [convert(each) for each in nest.flatten(result, expand_composites=True)]
-    results = attach_gradient(results, [*arguments, *map(_as_argument, variables)], backward)
-    return nest.pack_sequence_as(result, results, expand_composites=True)
+    results = with_rows_of(parts, attach_gradient(flat_leaves(parts), [*arguments, *variables], backward))
+    return nest.pack_sequence_as(result, nest.flatten(results, expand_composites=True), expand_composites=True)
 
 
 def custom_gradient(f: Callable[..., Any] | None = None) -> Any:
@@ -113,6 +133,7 @@ def custom_gradient(f: Callable[..., Any] | None = None) -> Any:
 
     `grad_fn` takes the gradient of each result and returns that of each positional argument. If the function uses
     variables, `grad_fn` also takes them as `variables`, and returns `(argument_gradients, variable_gradients)`.
+    A gradient may be IndexedSlices, and that of a ragged tensor is ragged.
     """
     if f is None:
         return custom_gradient
@@ -138,11 +159,13 @@ def recompute_grad(f: Callable[..., Any]) -> Callable[..., Any]:
         with _core.Unrecorded():
             result, used = _variables_used(lambda: f(*args, **kwargs), args)
         for variable in used:
-            _as_argument(variable)  # Announces it to the tapes that were set aside.
+            variable.handle  # noqa: B018 - announces it to the tapes that were set aside.
 
         def backward(*gradients: Tensor, variables: list[Any] | None = None) -> Any:
-            copies = nest.map_structure(lambda each: ops.Identity(each) if type(each) is Tensor else each, args)
-            sources = [each if isinstance(each, (Tensor, Variable)) else None for each in nest.flatten(copies)]
+            copies = nest.map_structure(
+                lambda each: ops.Identity(each) if type(each) is Tensor else each, args, expand_composites=True
+            )
+            sources = [each if isinstance(each, (Tensor, Variable)) else None for each in _values_in(copies)]
             with GradientTape() as tape:
                 tape.watch([each for each in sources if each is not None])
                 again = f(*copies, **kwargs)

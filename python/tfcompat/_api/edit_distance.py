@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from tfcompat import _sparse
+from tfcompat._checks import require
 from tfcompat._core import Tensor, ops
 from tfcompat._dtypes import int64
-from tfcompat._sparse.tensor import SparseTensor, assemble, require, require_sparse, row_numbers
+from tfcompat._sparse.tensor import SparseTensor, assemble, require_sparse, row_numbers
 
 
 def edit_distance(

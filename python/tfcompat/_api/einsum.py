@@ -12,6 +12,7 @@ import numpy as np
 
 from tfcompat import errors
 from tfcompat._api.diagonals import diag_part
+from tfcompat._checks import require
 from tfcompat._core import Tensor, Variable, convert, ops
 from tfcompat._dtypes import int32
 from tfcompat._sizes import Size, size_along
@@ -251,8 +252,7 @@ def _check_when_run(equation: str, terms: list[str], shapes: list[list[Size]]) -
         for label, size in zip(_labels(term, len(shape) - len(term.replace(".", ""))), shape, strict=True):
             expected = first.setdefault(label, size)
             if type(label) is str and expected is not size and not type(expected) is type(size) is int:
-                data = (f"einsum: the sizes of axis {label} in {equation!r} differ:", expected, size)
-                ops.Assert(expected == size, [convert(each) for each in data], None, None)
+                require(expected == size, f"einsum: the sizes of axis {label} in {equation!r} differ:", expected, size)
 
 
 def _joined(*sizes: Any) -> Tensor:

@@ -8,9 +8,9 @@ from __future__ import annotations
 from typing import Any
 
 from tfcompat import _sparse
-from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import int64
+from tfcompat._ragged import RaggedTensor
 from tfcompat._sparse.tensor import SparseTensor, column_of, require_sparse, row_numbers
 from tfcompat._typing import TensorLike
 
@@ -26,7 +26,7 @@ def _gather_from_shards(shards: list[Tensor], ids: Tensor) -> Tensor:
     flat = ops.Reshape(_sparse.structure.as_int64(ids), (-1,))
     length = ops.AddN([ops.Shape(shard, int64)[0] for shard in shards])
     ops.SparseCheck(ops.ExpandDims(flat, 1), ops.ExpandDims(length, 0))
-    parts, starts, _ = _sparse.structure.even_parts(flat, length, len(shards))
+    parts, starts = _sparse.structure.even_parts(flat, length, len(shards))
     _, order = ops.SparseOrder(ops.ExpandDims(parts, 1))
     counts = ops.CountValues(parts, len(shards), len(shards), None, int64)
     picks = ops.SplitV(ops.GatherV2(flat - starts, order, 0), counts, 0, len(shards))
@@ -38,15 +38,15 @@ def _look_up(shards: list[Tensor], ids: Tensor, max_norm: TensorLike) -> Tensor:
     rows = ops.GatherV2(shards[0], ids, 0) if len(shards) == 1 else _gather_from_shards(shards, ids)
     if max_norm is None:
         return rows
-    limit = convert(max_norm, rows.dtype)
+    limit = ops.Cast(convert(max_norm, None, rows.dtype), rows.dtype)
     norms = ops.Norm(rows, ops.Range(ops.Rank(ids), ops.Rank(rows), 1), True, 2.0)
     return rows * (limit / ops.Maximum(norms, limit))
 
 
 def embedding_lookup(params: Any, ids: Any, max_norm: TensorLike = None, name: str | None = None) -> Any:
     """Returns the table's row for each of `ids`, which may be ragged. Rows longer than `max_norm` are scaled to it."""
-    if type(ids) is not Tensor and isinstance(ids, CompositeTensor) and hasattr(ids, "with_flat_values"):
-        return ids.with_flat_values(embedding_lookup(params, ids.flat_values, max_norm, name))  # type: ignore[attr-defined]
+    if type(ids) is RaggedTensor:
+        return ids.with_flat_values(embedding_lookup(params, ids.flat_values, max_norm, name))
     if max_norm is None and params is not None and not isinstance(params, (list, tuple)):
         return ops.GatherV2(params, ids, 0, 0, name)
     return _look_up(_shards("embedding_lookup", params), convert(ids), max_norm)

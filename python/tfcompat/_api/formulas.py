@@ -112,6 +112,8 @@ def polyval(coeffs: list[TensorLike], x: TensorLike, name: str | None = None) ->
     if not coeffs:
         return ops.ZerosLike(x)
     total = convert(coeffs[0], None, x.dtype)
+    if len(coeffs) == 1:
+        return total + ops.ZerosLike(x)
     for coefficient in coeffs[1:]:
         total = ops.MultiplyAdd(total, x, coefficient)
     return total

@@ -120,6 +120,8 @@ def det(input: TensorLike, name: str | None = None) -> Tensor:
 
 
 class LogMatrixDeterminant(NamedTuple):
+    """What `slogdet` returns."""
+
     sign: Tensor
     log_abs_determinant: Tensor
 
@@ -149,6 +151,8 @@ def cholesky_solve(chol: TensorLike, rhs: TensorLike, name: str | None = None) -
 
 
 class Lu(NamedTuple):
+    """What `lu` returns."""
+
     lu: Tensor
     p: Tensor
 
@@ -159,6 +163,8 @@ def lu(input: TensorLike, output_idx_type: DTypeLike = int32, name: str | None =
 
 
 class Qr(NamedTuple):
+    """What `qr` returns."""
+
     q: Tensor
     r: Tensor
 

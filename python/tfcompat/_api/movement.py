@@ -9,6 +9,7 @@ from typing import Any
 from tfcompat import errors
 from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._direct import direct_for
+from tfcompat._tensor_shape import Dimension
 from tfcompat._typing import TensorLike
 
 # Small ints are shared, so this spots the default of `pad` without a call.
@@ -78,7 +79,7 @@ def split(
     name: str | None = "split",
 ) -> list[Tensor]:
     """Cuts along `axis` into a number of equal parts, or into parts of the listed sizes, one of which may be -1."""
-    if isinstance(num_or_size_splits, (int, Integral)):
+    if isinstance(num_or_size_splits, (int, Integral, Dimension)):
         return ops.Split(axis, value, num_or_size_splits, name)
     sizes = convert(num_or_size_splits)
     dims = sizes._dims
@@ -153,12 +154,13 @@ def strided_slice(
     """Returns `input_[begin[0]:end[0]:strides[0], ...]`.
 
     Bit `i` of a mask changes index `i`: it leaves out its begin or its end, or makes it `...`, `None` or the plain
-    integer `begin[i]`.
+    integer `begin[i]`. Given the variable `var`, the result has an `assign` method, which replaces that part of it.
     """
     if strides is None:
         strides = ops.OnesLike(begin, None)
     masks = (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-    return ops.StridedSlice(input_, begin, end, strides, *masks, name)
+    part = ops.StridedSlice(input_, begin, end, strides, *masks, name)
+    return part if var is None else var._assignable_part(part, (begin, end, strides), lambda bounds: (bounds, masks))
 
 
 @direct

@@ -11,6 +11,8 @@ from tfcompat._typing import DTypeLike, TensorLike
 
 
 class MaxPoolWithArgmax(NamedTuple):
+    """What `max_pool_with_argmax` returns."""
+
     output: Tensor
     argmax: Tensor
 

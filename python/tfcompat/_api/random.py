@@ -94,6 +94,21 @@ def _rescaled(standard: Tensor, mean: TensorLike, stddev: TensorLike) -> Tensor:
     return standard * convert(stddev, standard.dtype) + convert(mean, standard.dtype)
 
 
+def _around_mean(
+    op: Callable[..., Tensor],
+    shape: TensorLike,
+    source: TensorLike,
+    dtype: DTypeLike,
+    mean: TensorLike,
+    stddev: TensorLike,
+    name: str | None,
+) -> Tensor:
+    """A draw from a seed or a generator's state, by an op that takes only Python numbers for `mean` and `stddev`."""
+    if type(mean) in PYTHON_NUMBERS and type(stddev) in PYTHON_NUMBERS:
+        return op(shape, source, dtype, mean, stddev, name)
+    return _rescaled(op(shape, source, dtype, 0, 1, name), mean, stddev)
+
+
 def normal(
     shape: TensorLike,
     mean: TensorLike = 0.0,
@@ -174,11 +189,10 @@ def stateless_normal(
     alg: Any = "auto_select",
 ) -> Tensor:
     """Like `normal`, but a pure function of `seed`, which is two integers."""
-    if alg != "auto_select":
-        _require_philox("stateless_normal", alg)
-    if type(mean) not in PYTHON_NUMBERS or type(stddev) not in PYTHON_NUMBERS:
-        return _rescaled(ops.StatelessRandomNormal(shape, seed, dtype, name), mean, stddev)
-    return ops.ScaledStatelessRandomNormal(shape, seed, dtype, mean, stddev, name)
+    if alg == "auto_select" and type(mean) in PYTHON_NUMBERS and type(stddev) in PYTHON_NUMBERS:
+        return ops.ScaledStatelessRandomNormal(shape, seed, dtype, mean, stddev, name)
+    _require_philox("stateless_normal", alg)
+    return _around_mean(ops.ScaledStatelessRandomNormal, shape, seed, dtype, mean, stddev, name)
 
 
 def stateless_truncated_normal(
@@ -191,11 +205,10 @@ def stateless_truncated_normal(
     alg: Any = "auto_select",
 ) -> Tensor:
     """Like `truncated_normal`, but a pure function of `seed`, which is two integers."""
-    if alg != "auto_select":
-        _require_philox("stateless_truncated_normal", alg)
-    if type(mean) not in PYTHON_NUMBERS or type(stddev) not in PYTHON_NUMBERS:
-        return _rescaled(ops.StatelessTruncatedNormal(shape, seed, dtype, name), mean, stddev)
-    return ops.ScaledStatelessTruncatedNormal(shape, seed, dtype, mean, stddev, name)
+    if alg == "auto_select" and type(mean) in PYTHON_NUMBERS and type(stddev) in PYTHON_NUMBERS:
+        return ops.ScaledStatelessTruncatedNormal(shape, seed, dtype, mean, stddev, name)
+    _require_philox("stateless_truncated_normal", alg)
+    return _around_mean(ops.ScaledStatelessTruncatedNormal, shape, seed, dtype, mean, stddev, name)
 
 
 def _mask_shape(x: Tensor, noise_shape: TensorLike) -> TensorLike:

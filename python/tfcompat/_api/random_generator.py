@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import enum
 import os
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from tfcompat import _core, nest
-from tfcompat._api.random import _require_philox, _rescaled, _uniform_floats
+from tfcompat._api.random import _around_mean, _require_philox, _uniform_floats
 from tfcompat._api.random_distributions import _broadcast_with
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import as_dtype, float32, int32, int64, uint64
@@ -129,19 +128,6 @@ class Generator:
         """Moves on as a draw of `delta` numbers would, and returns the state from before."""
         return ops.GeneratorSkip(self._state.handle, _words(delta))
 
-    def _around_mean(
-        self,
-        op: Callable[..., Tensor],
-        shape: TensorLike,
-        mean: TensorLike,
-        stddev: TensorLike,
-        dtype: DTypeLike,
-        name: str | None,
-    ) -> Tensor:
-        if type(mean) in PYTHON_NUMBERS and type(stddev) in PYTHON_NUMBERS:
-            return op(shape, self._state.handle, dtype, mean, stddev, name)
-        return _rescaled(op(shape, self._state.handle, dtype, 0, 1, name), mean, stddev)
-
     def normal(
         self,
         shape: TensorLike,
@@ -151,7 +137,7 @@ class Generator:
         name: str | None = None,
     ) -> Tensor:
         """Like `random.normal`."""
-        return self._around_mean(ops.GeneratorRandomStandardNormal, shape, mean, stddev, dtype, name)
+        return _around_mean(ops.GeneratorRandomStandardNormal, shape, self._state.handle, dtype, mean, stddev, name)
 
     def truncated_normal(
         self,
@@ -162,7 +148,7 @@ class Generator:
         name: str | None = None,
     ) -> Tensor:
         """Like `random.truncated_normal`."""
-        return self._around_mean(ops.GeneratorTruncatedNormal, shape, mean, stddev, dtype, name)
+        return _around_mean(ops.GeneratorTruncatedNormal, shape, self._state.handle, dtype, mean, stddev, name)
 
     def uniform(
         self,

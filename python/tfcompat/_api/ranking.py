@@ -13,16 +13,22 @@ _new_tuple = tuple.__new__
 
 
 class TopKV2(NamedTuple):
+    """What `top_k` returns."""
+
     values: Tensor
     indices: Tensor
 
 
 class Unique(NamedTuple):
+    """What `unique` returns."""
+
     y: Tensor
     idx: Tensor
 
 
 class UniqueWithCounts(NamedTuple):
+    """What `unique_with_counts` returns."""
+
     y: Tensor
     idx: Tensor
     count: Tensor  # type: ignore[assignment]

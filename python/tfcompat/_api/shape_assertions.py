@@ -52,9 +52,7 @@ def _check_rank(
     if rank is None or any(type(each) is not int for each in wanted):
         shape, allowed = _shape_of(x), convert(wanted, int32)
         holds = ops.Size(shape) >= allowed if may_exceed else ops.Size(shape) == allowed
-        return require(
-            ops.Any(holds, None), _text(function, message, claim), allowed, "but the shape is", shape, summarize=-1
-        )
+        return require(ops.Any(holds, None), _text(function, message, claim), allowed, "but the shape is", shape)
     if rank not in wanted and not (may_exceed and rank > wanted[0]):
         raise ValueError(_text(function, message, f"{claim} {wanted}, but the shape is {x.shape}"))
     return no_op()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfcompat._api.conversion import is_tensor
+from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, ops, static_value
 from tfcompat._dtypes import int32
 from tfcompat._tensor_shape import TensorShape
@@ -48,6 +49,8 @@ def broadcast_static_shape(shape_x: ShapeLike, shape_y: ShapeLike) -> TensorShap
 
 
 def broadcast_dynamic_shape(shape_x: TensorLike, shape_y: TensorLike) -> Tensor:
-    """Returns, as a vector, the shape that two shapes broadcast to."""
+    """Returns the shape that two shapes broadcast to: a vector, unless one is the `shape` of a ragged tensor."""
+    if isinstance(shape_x, CompositeTensor) or isinstance(shape_y, CompositeTensor):
+        return ops.BroadcastArgs(shape_x, shape_y)
     dtype = getattr(shape_x, "dtype", getattr(shape_y, "dtype", int32))
     return ops.BroadcastArgs(convert(shape_x, None, dtype), shape_y)

@@ -136,3 +136,10 @@ def _broadcast_to(x: Any, shape: Any, name: str | None) -> Any:
     for level, wanted in zip(levels, levels_of(model), strict=True):
         rows.match_rows(level, wanted)
     return wrap_like(levels, ops.BroadcastTo(values, ops.Shape(model.flat_values), name))
+
+
+@_shape_handlers.register("BroadcastArgs")
+def _broadcast_shapes(a: Any, b: Any, name: str | None) -> DynamicRaggedShape:
+    both = ops.Zeros(a, "bool") | ops.Zeros(b, "bool")
+    dtype = (a if type(a) is DynamicRaggedShape else b).dtype
+    return DynamicRaggedShape(levels_of(both), ops.Shape(getattr(both, "flat_values", both), dtype, name))

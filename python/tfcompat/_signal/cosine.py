@@ -6,6 +6,7 @@ import math
 
 from tfcompat._api import elementwise
 from tfcompat._api.elementwise import cast, cos, real, sin, sqrt
+from tfcompat._checks import require
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import float64
 from tfcompat._signal.fourier import irfft, rfft
@@ -33,7 +34,7 @@ def _transform(x: TensorLike, kind: int, n: TensorLike, axis: int, norm: str | N
     x = resized(x, -1, length)
     if kind == 1:
         if type(length) is not int:
-            ops.Assert(length > 1, [convert("a DCT of type 1 cannot have length"), length], None, None)
+            require(length > 1, "a DCT of type 1 cannot have length", length)
         return real(rfft(ops.ConcatV2([x, x[..., -2:0:-1]], -1, None)))
     doubled = 2 * cast(length, float64)
     if kind == 3:

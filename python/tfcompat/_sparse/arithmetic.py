@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 from tfcompat import nest
+from tfcompat._checks import require
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import int8, int64
 from tfcompat._sparse.conversion import require_same_entries
 from tfcompat._sparse.structure import with_new_axes
-from tfcompat._sparse.tensor import SparseTensor, assemble, column_of, require, require_equal, require_sparse, take
+from tfcompat._sparse.tensor import SparseTensor, assemble, column_of, require_equal, require_sparse, take
 from tfcompat._typing import TensorLike
 
 

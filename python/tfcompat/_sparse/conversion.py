@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from tfcompat._composite import CompositeTensor
+from tfcompat._checks import require
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import float32, int64, string
+from tfcompat._ragged import RaggedTensor
 from tfcompat._sparse.structure import as_int64
-from tfcompat._sparse.tensor import SparseTensor, assemble, column_of, matrix_of, require, require_equal, require_sparse
+from tfcompat._sparse.tensor import SparseTensor, assemble, column_of, matrix_of, require_equal, require_sparse
 from tfcompat._typing import DTypeLike, TensorLike
 
 
@@ -68,7 +69,7 @@ def require_same_entries(a: SparseTensor, b: SparseTensor) -> None:
 
 def sparse_if_ragged(value: Any) -> Any:
     """A ragged tensor as a sparse one, and anything else as it is."""
-    return value.to_sparse() if isinstance(value, CompositeTensor) and hasattr(value, "to_sparse") else value
+    return value.to_sparse() if type(value) is RaggedTensor else value
 
 
 def bincount(
@@ -105,7 +106,7 @@ def bincount(
     bins = as_int64(values)
     require(bins >= 0, "values must not be negative, but include", ops.Min(bins, None))
     size = (
-        ops.Maximum(ops.Maximum(ops.Max(bins, None), 0) + 1, minlength or 0)
+        ops.Maximum(ops.Maximum(ops.Max(bins, None), 0) + 1, 0 if minlength is None else as_int64(minlength))
         if maxlength is None
         else as_int64(maxlength)
     )

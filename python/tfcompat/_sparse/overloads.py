@@ -5,12 +5,13 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from tfcompat._checks import require
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import int32, int64
 from tfcompat._indexed_slices import IndexedSlices
 from tfcompat._sparse.conversion import values_of_weights
 from tfcompat._sparse.structure import as_int64, expand_dims
-from tfcompat._sparse.tensor import SparseTensor, column_of, handlers, require, require_sparse, slices_handlers
+from tfcompat._sparse.tensor import SparseTensor, column_of, handlers, require_sparse, slices_handlers
 from tfcompat._typing import DTypeLike, TensorLike
 
 _ON_VALUES = "Abs Asin Asinh Atan Atanh BesselI0e BesselI1e Cast Erf Neg Sign Sin Sqrt Square StopGradient Tan Tanh"

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from tfcompat._checks import require
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import float32, float64, int64
 from tfcompat._sparse.structure import as_int64
-from tfcompat._sparse.tensor import SparseTensor, column_of, require, require_equal, require_sparse
+from tfcompat._sparse.tensor import SparseTensor, column_of, require_equal, require_sparse
 from tfcompat._typing import TensorLike
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+from tfcompat._checks import require
 from tfcompat._core import Tensor, convert, ops, static_value
 from tfcompat._dtypes import int64
 from tfcompat._indexed_slices import IndexedSlices
@@ -13,7 +14,6 @@ from tfcompat._sparse.tensor import (
     assemble,
     column_of,
     known_elements,
-    require,
     require_sparse,
     take,
 )
@@ -143,7 +143,7 @@ def split(
     if num_split <= _FEW_PARTS:
         starts = ops.Unpack(ops.Cumsum(sizes, 0, True), num_split)
         return [_window(indices, values, start * unit, size) for start, size in zip(starts, shapes, strict=True)]
-    parts, starts, _ = even_parts(column_of(indices, axis), length, num_split)
+    parts, starts = even_parts(column_of(indices, axis), length, num_split)
     indices = indices - ops.ExpandDims(starts, 1) * unit
     _, order = ops.SparseOrder(ops.ExpandDims(parts, 1))
     counts = ops.CountValues(parts, num_split, num_split, None, int64)
@@ -158,11 +158,11 @@ def _even_sizes(length: Tensor, count: int) -> Tensor:
     return length // count + ops.Cast(ops.Range(ops.ZerosLike(extra), count, 1) < extra, int64)
 
 
-def even_parts(positions: Tensor, length: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """Cuts `length` into parts, the longer ones first. Returns each position's part and its start, and all sizes."""
+def even_parts(positions: Tensor, length: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Cuts `length` into parts, the longer ones first. Returns each position's part, and where that starts."""
     size, extra = length // count, length % count
     parts = ops.Maximum(positions // (size + 1), (positions - extra) // ops.Maximum(size, 1))
-    return parts, parts * size + ops.Minimum(parts, extra), _even_sizes(length, count)
+    return parts, parts * size + ops.Minimum(parts, extra)
 
 
 def concat(
@@ -172,6 +172,8 @@ def concat(
     inputs = [
         require_sparse("concat", each) for each in (sp_inputs if isinstance(sp_inputs, (list, tuple)) else [sp_inputs])
     ]
+    if not inputs:
+        raise ValueError("concat: sp_inputs must hold at least one tensor")
     if len(inputs) == 1:
         return inputs[0]
     shapes = ops.Pack([each._dense_shape for each in inputs])

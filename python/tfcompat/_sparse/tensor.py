@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any, NoReturn
 
+from tfcompat._checks import require
 from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, executing_eagerly, ops, static_value
 from tfcompat._dispatch import Handlers, NotDenseError
@@ -202,11 +203,6 @@ def require_sparse(function: str, value: Any) -> SparseTensor:
     if type(value) is SparseTensor or isinstance(value, SparseTensor):
         return value
     raise TypeError(f"{function}: expected a SparseTensor, not {type(value).__name__}")
-
-
-def require(condition: TensorLike, message: str, *shown: TensorLike) -> None:
-    """Raises InvalidArgumentError, now or when the graph runs, unless all of `condition` holds."""
-    ops.Assert(condition, [message, *shown], -1)
 
 
 def require_equal(message: str, a: Tensor, b: Tensor) -> None:
