@@ -80,9 +80,9 @@ static void after_fork_in_child(void) {
     is_half_loaded |= !fork_holds_load_lock;
 }
 
-// Registering first makes `before_fork` run last, after the handlers that wait for work which may need the gate. The
-// path is resolved now because the working directory may change.
-__attribute__((constructor(101))) static void initialize(void) {
+// Registering early makes `before_fork` run late: after the handlers that wait for work which may need the gate, and
+// just before the allocator's. The path is resolved now because the working directory may change.
+__attribute__((constructor(102))) static void initialize(void) {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     Dl_info extension;
     if (!dladdr(routines, &extension) || !realpath(extension.dli_fname, library_path)) return;

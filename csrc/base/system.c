@@ -71,11 +71,14 @@ size_t total_memory(void) {
     return (info.totalram + info.totalswap) * info.mem_unit;
 }
 
-int64_t monotonic_nanoseconds(void) {
+static int64_t nanoseconds_on(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
+
+int64_t monotonic_nanoseconds(void) { return nanoseconds_on(CLOCK_MONOTONIC); }
+int64_t coarse_nanoseconds(void) { return nanoseconds_on(CLOCK_MONOTONIC_COARSE); }
 
 bool start_thread(void *(*run)(void *), void *argument) {
     pthread_attr_t attributes;

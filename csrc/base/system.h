@@ -13,5 +13,8 @@ size_t total_memory(void);
 
 int64_t monotonic_nanoseconds(void);
 
+// The same clock, which is quicker to read but moves only every few milliseconds.
+int64_t coarse_nanoseconds(void);
+
 // Starts a detached thread that takes no signals.
 bool start_thread(void *(*run)(void *), void *argument);

@@ -67,8 +67,8 @@ static void keep_values(const Node *node, Tensor **values, bool has_gaps) {
 }
 
 void work_out_value(const Node *node) {
-    if (node->op->flags & (OP_STATEFUL | OP_HAS_GRAPHS) || node->n_in > MAX_RANK || node->n_out > MAX_RANK ||
-        !node->n_out)
+    if (node->op->flags & (OP_STATEFUL | OP_HAS_GRAPHS | OP_CALLS_BACK) || node->n_in > MAX_RANK ||
+        node->n_out > MAX_RANK || !node->n_out)
         return;
     for (int i = 0; i < node->n_out; i++) {
         if (!is_small(node->out[i]) || node->out[i]->dtype == DT_VARIANT) return;

@@ -1,7 +1,6 @@
 #include "graph/control.h"
 
-#include <time.h>
-
+#include "base/system.h"
 #include "core/formula.h"
 #include "core/shape_rule.h"
 #include "graph/executor.h"
@@ -14,9 +13,7 @@ _Thread_local atomic_bool *thread_cancellation;
 bool may_go_on(void) {
     static _Thread_local int64_t next_check;
     if (thread_cancellation && *thread_cancellation) return fail(ERROR_CANCELLED, "the function was cancelled");
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-    const int64_t now = time.tv_sec * 1000000000 + time.tv_nsec;
+    const int64_t now = coarse_nanoseconds();
     if (now < next_check) return true;
     next_check = now + NANOSECONDS_BETWEEN_SIGNAL_CHECKS;
     return long_work.check_signals();

@@ -269,11 +269,24 @@ static inline bool keep_saved(Tensor **values, int count, TensorArray *saved) {
     return ok;
 }
 
+// A plan cannot tell how long a pass takes if sizes are unknown. So looks for signals grow rarer while passes are
+// quick.
+typedef struct Pace {
+    int64_t passes_left, passes_per_look, time_of_look;
+} Pace;
+
+static bool look_for_signals(Pace *pace) {
+    const int64_t now = coarse_nanoseconds();
+    const int64_t passes = now == pace->time_of_look ? min_i64(4 * pace->passes_per_look, SHORT_PASSES) : 1;
+    *pace = (Pace){passes, passes, now};
+    return may_go_on();
+}
+
 // The variables that are not in the arena are in `body->results`, after the condition's place, and stay there. Returns
 // how many passes ran, or -1 after releasing them.
 static int64_t run_passes(Frame *body, int count, TensorArray *saved) {
     const Plan *plan = body->plan;
-    const int64_t passes_per_check = plan->work < LONG_RUN ? SHORT_PASSES : 1;
+    Pace pace = {2, 1};
     const int n_saved = plan->n_results - count - 1, n_handed = plan->n_taken - n_saved;
     for (int64_t passes = 1;; passes++) {
         for (int i = 0; i < n_handed; i++) body->values[plan->taken[i] - 1] = body->results[plan->taken[i]];
@@ -283,7 +296,7 @@ static int64_t run_passes(Frame *body, int count, TensorArray *saved) {
         if (!take_results(body, body->results)) return -1;
         const bool ok = keep_saved(body->results + count + 1, n_saved, saved);
         if (ok && !holds) return passes;
-        if (ok && (passes & (passes_per_check - 1) || may_go_on())) continue;
+        if (ok && (--pace.passes_left || look_for_signals(&pace))) continue;
         for (int i = 0; i < n_handed; i++) tensor_release(body->results[plan->taken[i]]);
         return -1;
     }

@@ -30,14 +30,20 @@ bool check_arguments(const Graph *graph, Tensor *const *arguments, size_t count)
     return true;
 }
 
+// Folding may call Python, and so let another thread fill or use `*planned`. It changes only at the end.
 static bool make_plan(struct Planned *planned, const Graph *graph, Tensor *const *arguments) {
-    clear_planned(planned);
     for (size_t i = 0; i < graph->n_captures; i++) {
         if (tensor_is_symbolic(graph->captures[i].outer)) return refuse_foreign_tensor(graph->captures[i].outer);
     }
-    planned->optimized = optimize(graph, arguments);
-    planned->plan = planned->optimized ? plan_graph(planned->optimized, PLAN_FUNCTION) : NULL;
-    return planned->plan != NULL;
+    struct Planned made = {optimize(graph, arguments)};
+    made.plan = made.optimized ? plan_graph(made.optimized, PLAN_FUNCTION) : NULL;
+    if (!made.plan) {
+        clear_planned(&made);
+        return false;
+    }
+    clear_planned(planned);
+    *planned = made;
+    return true;
 }
 
 static bool is_exact_for(const Graph *graph, Tensor *const *arguments) {

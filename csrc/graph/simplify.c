@@ -241,12 +241,14 @@ static Graph *retrace(Retrace how) {
     Tensor **inputs = SCOPE_ARRAY(&s, Tensor *, n_inputs);
     Simplifier p = {{NULL, visit}, begin_graph(&s)};
     for (size_t i = 0; inputs && i < n_inputs; i++) inputs[i] = add_input_like(&s, how.arguments[i]);
+    // Folding may call Python, and another thread may then have the graph save more.
+    const size_t n_results = how.graph->outputs.count + (how.with_saved ? how.graph->saved.count : 0);
     Tensor **results = replay_simplified(&s, &p, how.graph, how.with_saved, inputs, how.captures);
     for (size_t i = 0; results && how.is_body && i < n_inputs; i++) {
         if (how.must_fit && !s.has_failed && !is_known_to_fit(results[i + 1], inputs[i])) s.has_failed = true;
         results[i + 1] = fitted(&s, results[i + 1], inputs[i]);
     }
-    add_results_like(&s, how.graph, results, how.graph->outputs.count + (how.with_saved ? how.graph->saved.count : 0));
+    add_results_like(&s, how.graph, results, n_results);
     if (p.graph) graph_end(p.graph);
     Graph *fused = scope_close(&s) ? fuse(p.graph) : NULL;
     graph_release(p.graph);

@@ -66,14 +66,15 @@ static void reseed(void) {
     next_unseeded_stream = entropy[1];
 }
 
+static void lock_streams(void) { pthread_mutex_lock(&streams_lock); }
+static void unlock_streams(void) { pthread_mutex_unlock(&streams_lock); }
+
 static void reseed_in_child(void) {
-    // A thread that the child lacks may have been changing the table.
-    if (pthread_mutex_trylock(&streams_lock) != 0) positions = (IdMap){0};
-    pthread_mutex_init(&streams_lock, NULL);
+    unlock_streams();
     reseed();
 }
 
 __attribute__((constructor)) static void seed_and_watch_for_forks(void) {
     reseed();
-    pthread_atfork(NULL, NULL, reseed_in_child);
+    pthread_atfork(lock_streams, unlock_streams, reseed_in_child);
 }

@@ -71,13 +71,17 @@ Tensor *variable_new(Tensor *value, const Shape *shape) {
 
 static Variable *variable_of(const Tensor *handle) { return *(Variable **)handle->data; }
 
+static bool check_variable(const Variable *variable) {
+    return (variable && variable->object.destroy == destroy_variable) ||
+           fail(ERROR_FAILED_PRECONDITION, "the handle is not that of a variable");
+}
+
 // `*variable` is NULL if tracing does not know it.
 static bool read_handle(Call *c, Variable **variable) {
     if (!require_rank(c->in[0], "resource", 0, 0)) return false;
     Variable *const *known = (Variable *const *)read_value(c, 0);
     *variable = known ? *known : NULL;
-    return !known || (*known && (*known)->object.destroy == destroy_variable) ||
-           fail(ERROR_FAILED_PRECONDITION, "the handle is not that of a variable");
+    return !known || check_variable(*known);
 }
 
 static bool read_variable_shape(Call *c) {
@@ -127,23 +131,34 @@ static bool part_shape(Call *c) {
     return read_handle(c, &variable);
 }
 
-// Replaces the value with the result of the op in `family` on it and on the other inputs.
-static bool update_kernel(Call *c) {
-    Variable *variable = variable_of(c->in[0]);
-    const OpDef *op = c->op->family;
-    Tensor *in[MAX_ARGUMENTS], *updated;
-    for (int i = 1; i < c->n_in; i++) in[i] = c->in[i];
+static inline bool change_value(Variable *variable, Tensor *(*change)(Tensor *, void *), void *context) {
     pthread_mutex_lock(variable->lock);
-    Tensor *old = in[0] = variable->value;
-    const bool ok = (!(op->flags & OP_ELEMENTWISE) || check_value(old->dtype, old->rank, old->dims, in[1])) &&
-                    execute_nested(&(Node){op, c->attrs, in, &updated, c->n_in, 1}, 1);
-    if (ok) {
-        variable->value = updated;
+    Tensor *old = variable->value, *changed = change(old, context);
+    if (changed) {
+        variable->value = changed;
         tensor_release(old);
     }
     pthread_mutex_unlock(variable->lock);
-    return ok;
+    return changed != NULL;
 }
+
+bool variable_change(const Tensor *handle, Tensor *(*change)(Tensor *, void *), void *context) {
+    return require_rank(handle, "resource", 0, 0) && check_variable(variable_of(handle)) &&
+           change_value(variable_of(handle), change, context);
+}
+
+// The result of the op in `family` on the value and on the other inputs.
+static Tensor *updated_value(Tensor *old, void *call) {
+    const Call *c = call;
+    const OpDef *op = c->op->family;
+    Tensor *in[MAX_ARGUMENTS], *updated;
+    in[0] = old;
+    for (int i = 1; i < c->n_in; i++) in[i] = c->in[i];
+    if (op->flags & OP_ELEMENTWISE && !check_value(old->dtype, old->rank, old->dims, in[1])) return NULL;
+    return execute_nested(&(Node){op, c->attrs, in, &updated, c->n_in, 1}, 1) ? updated : NULL;
+}
+
+static bool update_kernel(Call *c) { return change_value(variable_of(c->in[0]), updated_value, c); }
 
 #define DEFINE_UPDATE(Name, Applied, more_flags, rule, arguments)                                        \
     extern OpDef op_##Applied;                                                                           \

@@ -26,6 +26,7 @@ void leave_python(void *state) {
 }
 
 static bool check_signals(void) {
+    reclaim_gil(release_gil());  // Under a tape a loop runs with the GIL, and other threads must get their turn.
     void *state = enter_python();
     const bool ok = PyErr_CheckSignals() == 0;
     leave_python(state);

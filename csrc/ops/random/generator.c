@@ -1,12 +1,12 @@
 #include "ops/random/generator.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "core/apply.h"
 #include "core/schema.h"
 #include "core/shape_rule.h"
 #include "kernels/cast.h"
+#include "ops/variables.h"
 
 bool require_vector(const Tensor *tensor, const char *what, int64_t length) {
     if (!require_rank(tensor, what, 1, 1)) return false;
@@ -28,26 +28,25 @@ bool check_seeds(const Call *c) {
 enum { STATE_LENGTH = 3 };
 static const int64_t state_dims[] = {STATE_LENGTH};
 
-static pthread_mutex_t states_lock = PTHREAD_MUTEX_INITIALIZER;
-static void unlock_in_child(void) { pthread_mutex_init(&states_lock, NULL); }
-__attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, unlock_in_child); }
+typedef struct Skip {
+    uint64_t blocks;
+    uint64_t *before;
+} Skip;
+
+static Tensor *skipped(Tensor *old, void *context) {
+    const Skip *skip = context;
+    if (old->dtype != DT_INT64) {
+        record_error(ERROR_INVALID_DTYPE, "a generator's state must be int64, not %s", dtype_name(old->dtype));
+        return NULL;
+    }
+    if (!require_vector(old, "a generator's state", STATE_LENGTH)) return NULL;
+    const uint64_t *state = memcpy(skip->before, old->data, tensor_bytes(old)), low = state[0] + skip->blocks;
+    return tensor_from_data(DT_INT64, 1, state_dims, (uint64_t[]){low, state[1] + (low < skip->blocks), state[2]});
+}
 
 // Reads the state in a variable and moves it on, in one step.
 static bool read_and_skip(Tensor *handle, uint64_t blocks, uint64_t state[STATE_LENGTH]) {
-    const Attr read[] = {{.i = DT_INT64}, {.ints = {state_dims, 1}}};
-    Tensor *old = NULL, *in[] = {handle, tensor_new(DT_INT64, 1, state_dims)};
-    pthread_mutex_lock(&states_lock);
-    bool ok = in[1] && execute_nested(&(Node){OP(ReadVariableOp), read, in, &old, 1, 1}, 0);
-    if (ok) {
-        memcpy(state, old->data, tensor_bytes(old));
-        const uint64_t next[] = {state[0] + blocks, state[1] + (state[0] + blocks < blocks), state[2]};
-        memcpy(in[1]->data, next, sizeof next);
-        tensor_release(old);
-        ok = execute_nested(&(Node){OP(AssignVariableOp), NULL, in, NULL, 2, 0}, 0);
-    }
-    pthread_mutex_unlock(&states_lock);
-    tensor_release(in[1]);
-    return ok;
+    return variable_change(handle, skipped, &(Skip){blocks, state});
 }
 
 static bool skip_shape(Call *c) {
