@@ -4,6 +4,7 @@ from tfcompat import _deferred  # It must come first.
 
 # isort: split
 from tfcompat import (
+    _forked_imports,
     autodiff,
     autograph,
     bitwise,

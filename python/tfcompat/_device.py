@@ -116,6 +116,9 @@ class DeviceSpec:
     def __hash__(self) -> int:
         return hash(self.to_string())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._job, self._replica, self._task, self._device_type, self._device_index)
+
     def __repr__(self) -> str:
         return f"<DeviceSpec({', '.join(f'{key}={getattr(self, key)}' for key in _FIELDS)})>"
 

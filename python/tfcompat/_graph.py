@@ -197,7 +197,8 @@ class Graph(_core.Graph):
         if self._index is None:
             from tfcompat._operations import OperationIndex
 
-            self._index = OperationIndex()
+            new = OperationIndex()
+            self._index = self._index or new  # Another thread may have been quicker.
         self._index.catch_up(self)
         return self._index
 

@@ -48,6 +48,9 @@ class name_scope:
     def __exit__(self, *exception: object) -> None:
         _state.prefixes.pop()
 
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (self._name,)
+
 
 def get_current_name_scope() -> str:
     """Returns this thread's prefix without its last slash."""

@@ -7,6 +7,7 @@ from typing import Any
 from tfcompat._core import Tensor
 from tfcompat._graph import Graph, Operation, UniqueNames
 from tfcompat._op_schemas import find_schema
+from tfcompat._turns import turn_at
 
 _MAX_CONST_CAPTURE = 128
 
@@ -51,6 +52,10 @@ class OperationIndex:
 
     def catch_up(self, graph: Graph) -> None:
         """Adds what has been traced since the last call."""
+        with turn_at(self):
+            self._add_new_nodes(graph)
+
+    def _add_new_nodes(self, graph: Graph) -> None:
         captures = graph.all_captures
         self._outer = {inner._id: outer for outer, inner in captures}
         self._sources = {each._id: each for each in (*graph.arguments, *(inner for _, inner in captures))}

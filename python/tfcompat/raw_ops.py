@@ -50,6 +50,7 @@ def _make_function(schema: _Any) -> _Any:
     inputs, optional_inputs = inputs[: schema.n_required_inputs], inputs[schema.n_required_inputs :]
     if len(schema.outputs) > 1:
         namespace["_Outputs"] = _namedtuple(schema.name, schema.outputs)
+        namespace["_Outputs"].__qualname__ = f"{schema.name}._Outputs"  # Where pickle finds it.
         call = f"_Outputs(*{call})"
     any_input_is_none = " or ".join(f"{name} is None" for name in inputs) or "False"
     source = _TEMPLATE.format(
@@ -60,6 +61,7 @@ def _make_function(schema: _Any) -> _Any:
     defaults = {_parameter(entry.name): entry.default for entry in schema.attributes if not entry.is_required}
     defaults |= {name: value.decode() for name, value in defaults.items() if isinstance(value, bytes)}
     function.__kwdefaults__ = defaults | schema.redundant | dict.fromkeys([*optional_inputs, "name"])
+    function._Outputs = namespace.get("_Outputs")
     function.__doc__ = _docstring(schema)
     return function
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ _conversions: list[tuple[float, type, Callable[..., Any]]] = []
 
 
 def _convert_registered(value: Any, dtype: Any = None, name: str | None = None) -> Tensor:
-    for _, cls, function in _conversions:
+    for _, cls, function in tuple(_conversions):
         result = function(value, dtype=dtype, name=name, as_ref=False) if isinstance(value, cls) else NotImplemented
         if isinstance(result, (Tensor, Variable)):
             return convert(result)
@@ -28,11 +30,10 @@ def _convert_registered(value: Any, dtype: Any = None, name: str | None = None) 
 
 def _add(cls: Any, function: Callable[..., Any], priority: float) -> None:
     own = getattr(cls, "__tf_tensor__", _convert_registered)
-    cls.__tf_tensor__ = _convert_registered
-    _conversions.append((priority, cls, function))
+    insort(_conversions, (priority, cls, function), key=itemgetter(0))
     if own is not _convert_registered:
         _conversions.append((np.inf, cls, lambda value, dtype, name, as_ref: own(value, dtype, name)))
-    _conversions.sort(key=lambda conversion: conversion[0])
+    cls.__tf_tensor__ = _convert_registered
 
 
 def register_tensor_conversion_function(

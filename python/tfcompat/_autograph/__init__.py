@@ -5,6 +5,6 @@ did. Each `if` and loop first shows its condition to the call's `Frame`. Only if
 blocks compiled as functions of their own, over the same variables, and *staged*: traced by `cond` or `while_loop`.
 """
 
-from tfcompat._autograph.conversion import converted
+from tfcompat._autograph.conversion import converted, converted_source
 
-__all__ = ["converted"]
+__all__ = ["converted", "converted_source"]

@@ -20,6 +20,7 @@ from tfcompat._autograph.frame import Frame
 from tfcompat._autograph.rewrite import Rewriter
 from tfcompat._autograph.source import find_definition
 from tfcompat._autograph.syntax import SITES, Scope, Site, compile_function, position_of
+from tfcompat._turns import turn_at
 
 # Packages that never branch on a tensor, besides the standard library.
 _LIBRARIES = frozenset(("tfcompat", "numpy", "scipy", "pandas", "sklearn", "matplotlib", "ml_dtypes", "_pytest"))
@@ -94,7 +95,8 @@ def _rewrite(function: FunctionType) -> tuple[str, ast.FunctionDef, Scope, list[
 def converted_source(function: Any) -> str:
     """The rewritten text of a function or method. Raises ValueError if it has no source."""
     function = getattr(function, "__func__", function)
-    rewritten = _rewrite(function) if type(function) is FunctionType else None
+    with turn_at(ast):
+        rewritten = _rewrite(function) if type(function) is FunctionType else None
     if rewritten is None:
         raise ValueError(f"to_code: the source of {function!r} cannot be found")
     node = rewritten[1]
@@ -109,7 +111,8 @@ def _converted_function(function: FunctionType) -> Any:
     entry = _conversions.get(id(code))
     if entry is None:
         try:
-            conversion = _convert(function)
+            with turn_at(ast):  # Some releases of Python 3.11 and 3.12 fail if two threads are in `ast.parse`.
+                conversion = _convert(function)
         except (SyntaxError, RecursionError):  # The file has changed, or the function nests too deeply.
             conversion = None
         forget = functools.partial(_conversions.pop, id(code))

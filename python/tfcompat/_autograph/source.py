@@ -19,6 +19,7 @@ from tfcompat.autograph import _IMPORT_TIME
 _MAX_WIDENING = 16
 # Seconds. It allows for coarse file times, and for the modules that were imported just before this package.
 _CLOCK_MARGIN = 10
+_RECOMPILED = "<tfcompat recompiled>"
 
 
 def _last_line(code: CodeType) -> int:
@@ -136,9 +137,8 @@ def _with_nested(code: CodeType) -> Iterator[CodeType]:
 def _compiled(text: str, flags: int) -> frozenset[CodeType]:
     """All the code objects of a file. A function's code depends on the rest of its file, so no less will do."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return frozenset(_with_nested(compile(text, "", "exec", flags, dont_inherit=True)))
+        warnings.filterwarnings("ignore", module=_RECOMPILED)  # `catch_warnings` would silence other threads too.
+        return frozenset(_with_nested(compile(text, _RECOMPILED, "exec", flags, dont_inherit=True)))
     except (SyntaxError, ValueError):
         return frozenset()
 

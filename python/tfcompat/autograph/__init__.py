@@ -36,7 +36,7 @@ def to_graph(
 
 def to_code(entity: Callable[..., Any], recursive: bool = True, experimental_optional_features: Any = None) -> str:
     """Returns the source of the converted function, for reading. The names that conversion adds begin with `ag__`."""
-    from tfcompat._autograph.conversion import converted_source
+    from tfcompat._autograph import converted_source
 
     _check_arguments(entity, experimental_optional_features)
     return converted_source(getattr(entity, "python_function", entity))
