@@ -43,6 +43,14 @@ CASES = {
     "add": ("x + x", "x + x"),
 }
 
+# For the cases that only stream memory: how many times they read, and write, all the values and all the splits.
+STREAMED = {
+    "add": ((1, 0), (1, 0)),
+    "concat rows": ((1, 1), (2, 2)),
+    "range": ((0, 1), (2, 1)),  # An int64 counts as two values.
+    "from_row_lengths": ((0, 1), (0, 1)),
+}
+
 
 def jobs(interfaces: list[str], sizes: list[str], seed: int) -> Iterator[Job]:
     """Always eager, whatever `interfaces` holds."""
@@ -89,4 +97,8 @@ def prepare(job: Job, library: Library) -> Timed | None:
     if expression is None:
         return None
     names = library.modules | _inputs(job, library)
-    return Timed(expression, names, lambda: _as_arrays(eval(expression, dict(names)), library))
+    sizes = [library.to_numpy(names[part]).nbytes for part in ("values", "splits")]
+    read, written = (int(np.dot(times, sizes)) for times in STREAMED.get(job.name, [(0, 0)] * 2))
+    return Timed(
+        expression, names, lambda: _as_arrays(eval(expression, dict(names)), library), bytes_moved=(read, written)
+    )

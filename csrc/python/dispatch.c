@@ -1,5 +1,18 @@
 #include "python/dispatch.h"
 
+#include "base/id_map.h"
+
+// Borrowed, and made once: that would take longer than the rest of a dispatch.
+static PyObject *name_of(const OpDef *op) {
+    static IdMap names;
+    const int64_t known = id_map_get(&names, (uintptr_t)op);
+    if (known != ABSENT) return (PyObject *)(intptr_t)known;  // NOLINT(performance-no-int-to-ptr)
+    PyObject *name = PyUnicode_InternFromString(op->name);
+    if (!name || id_map_set(&names, (uintptr_t)op, (intptr_t)name)) return name;
+    Py_DECREF(name);
+    return PyErr_NoMemory();
+}
+
 PyObject *find_handler(const OpDef *op, PyObject *value) {
     static PyObject *composite_type, *attribute;
     if (!composite_type && !(composite_type = import_name("tfcompat._composite", "CompositeTensor"))) return NULL;
@@ -10,7 +23,7 @@ PyObject *find_handler(const OpDef *op, PyObject *value) {
         PyErr_Clear();
         return NULL;
     }
-    PyObject *handler = PyMapping_GetItemString(handlers, op->name);
+    PyObject *name = name_of(op), *handler = name ? PyObject_GetItem(handlers, name) : NULL;
     Py_DECREF(handlers);
     if (handler == Py_None) Py_CLEAR(handler);
     return handler;

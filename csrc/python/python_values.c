@@ -254,22 +254,84 @@ static bool survey(Writer *w, PyObject *value) {
     return true;
 }
 
-Tensor *tensor_from_python(PyObject *value, DType dtype, bool *holds_tensors) {
+// Writes the items of each row in turn. Only `room` of them fit, whatever has happened to the rows since.
+static bool write_rows(Writer *w, PyObject *rows, int64_t room) {
+    const int64_t all = room;
+    bool ok = true;
+    for (Py_ssize_t i = 0; ok && i < PyTuple_GET_SIZE(rows); i++) {
+        PyObject *row = PyTuple_GET_ITEM(rows, i);
+        room -= w->shape.dims[0] = row_length(row);
+        ok = ((w->shape.dims[0] >= 0 && room >= 0) || refuse_uneven(w, 0)) &&
+             (w->shape.dims[0] == 0 || write_nested(w, row, 0));
+    }
+    w->shape.dims[0] = all;
+    return ok && (room == 0 || refuse_uneven(w, 0));
+}
+
+// With `rows`, the tensor is made of their `count` items, and `value` is the first of them that has any.
+static inline Tensor *write_tensor(PyObject *value, PyObject *rows, int64_t count, DType dtype, bool *holds_tensors) {
     Writer w;
     w.shape.rank = 0;
     w.dtype = dtype;
     w.is_inferred = dtype == DT_INVALID;
     w.holds_tensors = false;
     w.wider = survey(&w, value) ? (w.dtype == DT_INVALID ? DT_FLOAT32 : w.dtype) : DT_INVALID;
+    if (rows && w.wider != DT_INVALID && w.shape.rank == 0) return raise_error(ERROR_TYPE, "%.80R is no row", value);
+    if (rows) w.shape.dims[0] = count;
     while (w.wider != DT_INVALID) {
         w.dtype = w.wider;
         w.wider = DT_INVALID;
         Tensor *tensor = tensor_new(w.dtype, w.shape.rank, w.shape.dims);
         if (!tensor) return raise_status();
         w.next = tensor->data;
-        if ((w.shape.rank == 0 && write_quickly(&w, value)) || write_nested(&w, value, 0)) return tensor;
+        if (rows ? write_rows(&w, rows, count)
+                 : (w.shape.rank == 0 && write_quickly(&w, value)) || write_nested(&w, value, 0))
+            return tensor;
         tensor_release(tensor);
     }
     *holds_tensors = w.holds_tensors;
     return NULL;
+}
+
+Tensor *tensor_from_python(PyObject *value, DType dtype, bool *holds_tensors) {
+    return write_tensor(value, NULL, 0, dtype, holds_tensors);
+}
+
+// The length of a list, a tuple or an array with an axis, else -1.
+static Py_ssize_t row_length(PyObject *row) {
+    if (PyList_Check(row) || PyTuple_Check(row)) return PySequence_Fast_GET_SIZE(row);
+    return PyArray_Check(row) && PyArray_NDIM((PyArrayObject *)row) ? PyArray_DIM((PyArrayObject *)row, 0) : -1;
+}
+
+PyObject *splits_of_rows(PyObject *module, PyObject *rows) {
+    if (!PyTuple_Check(rows)) return raise_error(ERROR_TYPE, "%.80R is not a tuple", rows);
+    Tensor *tensor = tensor_new(DT_INT64, 1, &(int64_t){PyTuple_GET_SIZE(rows) + 1});
+    if (!tensor) return raise_status();
+    int64_t *splits = tensor->data;
+    splits[0] = 0;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(rows); i++) {
+        const Py_ssize_t length = row_length(PyTuple_GET_ITEM(rows, i));
+        splits[i + 1] = splits[i] + length;
+        if (length >= 0) continue;
+        tensor_release(tensor);
+        Py_RETURN_NONE;
+    }
+    return wrap_tensor(tensor);
+}
+
+PyObject *join_rows(PyObject *module, PyObject *args) {
+    PyObject *rows, *first = NULL, *dtype_object;
+    DType dtype;
+    if (!PyArg_ParseTuple(args, "O!O", &PyTuple_Type, &rows, &dtype_object) || !parse_dtype(dtype_object, &dtype))
+        return NULL;
+    int64_t count = 0;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(rows); i++) {
+        count += max_i64(row_length(PyTuple_GET_ITEM(rows, i)), 0);
+        if (count && !first) first = PyTuple_GET_ITEM(rows, i);
+    }
+    bool holds_tensors = false;
+    Tensor *tensor = first ? write_tensor(first, rows, count, dtype, &holds_tensors)
+                           : tensor_new(dtype ? dtype : DT_FLOAT32, 1, &count);
+    if (!first && !tensor) return raise_status();
+    return holds_tensors ? raise_error(ERROR_VALUE, "the lists hold tensors: use ragged.stack") : wrap_tensor(tensor);
 }

@@ -48,11 +48,37 @@ typedef struct RowScan {
     bool is_exclusive, is_reversed;
 } RowScan;
 
+// Row i is cut as by Python's `row[begin:end:step]`. `starts` gets the place of its first item.
+typedef struct RowSlicing {
+    int64_t *starts;
+    const int64_t *splits;
+    int64_t begin, end, step;
+} RowSlicing;
+
+// How many of each row's bools are true.
+typedef struct RowMask {
+    const uint8_t *mask, *end;
+    const int64_t *splits;
+} RowMask;
+
+// Writes entries [begin, end) of `lengths`.
+typedef void (*MeasureTask)(const void *context, int64_t *lengths, int64_t begin, int64_t end);
+
 typedef struct RaggedLoops {
     RangeTask copy, pad, count, scan;
+    MeasureTask measure_slices, measure_mask;
 
     // The longest of `count` rows, or -1 unless the splits ascend from zero or more.
     int64_t (*longest)(const int64_t *splits, int64_t count);
+
+    // The same, but any bound on the longest will do.
+    int64_t (*length_bound)(const int64_t *splits, int64_t count);
+
+    // Also gives all the bits that are set in any length.
+    int64_t (*total)(const int64_t *lengths, int64_t count, int64_t *bits);
+
+    // Sets `differs[i]` to whether int32 or int64 ids i and i + 1 differ.
+    void (*compare_ids)(uint8_t *differs, const void *ids, int id_bytes, int64_t count);
 } RaggedLoops;
 
 DECLARE_PER_ISA(const RaggedLoops, ragged_loops);

@@ -5,6 +5,7 @@
 #include "kernels/cast.h"
 #include "kernels/reduce/runs.h"
 #include "kernels/reduce/workspace.h"
+#include "kernels/selection.h"
 #include "ops/ragged/splits.h"
 
 static ReductionKind kind_of(const OpDef *op) { return *(const ReductionKind *)op->family; }
@@ -51,28 +52,36 @@ static void sum_gradient(Scope *s, const Backward *b) {
     give(s, b, 0, reshape_like(s, CALL(s, RaggedSpread, b->grad[0], b->in[1]), b->in[0]));
 }
 
+static Tensor *row_lengths(Scope *s, Tensor *splits) {
+    Tensor *ends = numbers(s, int_scalar(s, 1), size_along(s, splits, 0));
+    return sub(s, CALL(s, Gather, splits, ends), CALL(s, Gather, splits, sub(s, ends, int_scalar(s, 1))));
+}
+
 static void mean_gradient(Scope *s, const Backward *b) {
     const DType dtype = b->out[0]->dtype, wide = dtype_widened(dtype);
-    Tensor *rows = numbers(s, int_scalar(s, 0), size_along(s, b->out[0], 0)), *one = int_scalar(s, 1);
-    Tensor *lengths = sub(s, CALL(s, Gather, b->in[1], add(s, rows, one)), CALL(s, Gather, b->in[1], rows));
+    Tensor *lengths = row_lengths(s, b->in[1]), *one = int_scalar(s, 1);
     Tensor *ones = CALL_WITH(s, Ones, ATTRS({.i = DT_INT64}), sub(s, rank_of(s, b->out[0]), one));
     Tensor *column = reshape(s, lengths, CALL(s, ConcatV2, INT_VECTOR(s, -1), ones, int_scalar(s, 0)));
     Tensor *shares = CALL(s, DivNoNan, cast_to(s, b->grad[0], wide), cast_to(s, column, wide));
     give(s, b, 0, reshape_like(s, CALL(s, RaggedSpread, cast_to(s, shares, dtype), b->in[1]), b->in[0]));
 }
 
-// That of the unsorted segment op, with each item's row for its id.
-static void segment_gradient(Scope *s, const Backward *b) {
-    const ReductionKind kind = kind_of(b->op);
+// The gradient of the unsorted segment op that does the same with these ids.
+static void give_as_segments(Scope *s, const Backward *b, Tensor *ids) {
+    const OpDef *by_kind[] = {[REDUCE_SUM] = OP(UnsortedSegmentSum),
+                              [REDUCE_PROD] = OP(UnsortedSegmentProd),
+                              [REDUCE_MAX] = OP(UnsortedSegmentMax),
+                              [REDUCE_MIN] = OP(UnsortedSegmentMin)};
     Backward segments = *b;
-    segments.op = kind == REDUCE_PROD  ? OP(UnsortedSegmentProd)
-                  : kind == REDUCE_MAX ? OP(UnsortedSegmentMax)
-                                       : OP(UnsortedSegmentMin);
-    Tensor *rows = size_along(s, b->out[0], 0);
-    segments.in = (Tensor *[]){b->in[0], CALL(s, RaggedSpread, numbers(s, int_scalar(s, 0), rows), b->in[1]), rows};
+    segments.op = by_kind[kind_of(b->op)];
+    segments.in = (Tensor *[]){b->in[0], ids, size_along(s, b->out[0], 0)};
     segments.totals = (Gradient *[]){b->totals[0], NULL, NULL};
     segments.n_in = 3;
     if (!s->has_failed) segments.op->gradient(s, &segments);
+}
+
+static void segment_gradient(Scope *s, const Backward *b) {
+    give_as_segments(s, b, CALL(s, RaggedSpread, numbers(s, int_scalar(s, 0), size_along(s, b->out[0], 0)), b->in[1]));
 }
 
 #define REDUCTION(kind, dtypes)                                                                                        \
@@ -88,7 +97,65 @@ DEFINE_OP(RaggedProd, REDUCTION(REDUCE_PROD, "number"), LIKE_SEGMENTS);
 DEFINE_OP(RaggedMax, REDUCTION(REDUCE_MAX, "real|bool"), LIKE_SEGMENTS);
 DEFINE_OP(RaggedMin, REDUCTION(REDUCE_MIN, "real|bool"), LIKE_SEGMENTS);
 
-static bool cumsum_shape(Call *c) { return require_ragged(c->in[0], c->in[1]) && shape_like_input(c); }
+static bool columns_shape(Call *c) {
+    return require_ragged(c->in[0], c->in[1]) && set_items(c, c->in[0], 1, 1, &(int64_t){UNKNOWN});
+}
+
+SCOPED_KERNEL(columns_kernel) {
+    const Tensor *values = c->in[0];
+    const DType working = dtype_widened(values->dtype);
+    int64_t longest;
+    const Runs runs = {kind_of(c->op), working, checked_splits(s, c->in[1], values->dims[0], &longest),
+                       row_count(c->in[1]), dims_product(values->dims, 1, values->rank)};
+    if (!runs.splits || !set_items(c, values, 1, 1, &longest)) return false;
+    const void *in = elements_in(s, values, working);
+    void *results = staging_for(s, c->out[0], working);
+    return in && results && reduce_across_runs(&runs, longest, results, in) && deliver(c->out[0], results, working);
+}
+
+static void columns_gradient(Scope *s, const Backward *b) {
+    Tensor *lengths = cast_to(s, row_lengths(s, b->in[1]), DT_INT64), *ranges[2];
+    scope_apply(s, OP(RaggedRange), NULL, INPUTS(int_scalar(s, 0), lengths, int_scalar(s, 1)), ranges, 2);
+    give_as_segments(s, b, ranges[1]);
+}
+
+// These reduce the items that have the same position in their rows.
+#define ACROSS_ROWS(kind)                                                                        \
+    .signature = "values: T=float|index, splits: Tsplits=index -> output", .flags = OP_INTERNAL, \
+    .shape = columns_shape, .kernel = columns_kernel, .gradient = columns_gradient,              \
+    .family = (const ReductionKind[]) {                                                          \
+        kind                                                                                     \
+    }
+
+DEFINE_OP(RaggedColumnSum, ACROSS_ROWS(REDUCE_SUM));
+DEFINE_OP(RaggedColumnProd, ACROSS_ROWS(REDUCE_PROD), .needs = {NEEDS_IN(0)});
+DEFINE_OP(RaggedColumnMax, ACROSS_ROWS(REDUCE_MAX), .needs = {NEEDS_IN(0) | NEEDS_OUT(0)});
+DEFINE_OP(RaggedColumnMin, ACROSS_ROWS(REDUCE_MIN), .needs = {NEEDS_IN(0) | NEEDS_OUT(0)});
+
+static bool like_values_shape(Call *c) { return require_ragged(c->in[0], c->in[1]) && shape_like_input(c); }
+
+SCOPED_KERNEL(softmax_kernel) {
+    const Tensor *values = c->in[0];
+    const DType working = dtype_widened(values->dtype);
+    const Runs runs = {REDUCE_SUM, working, checked_splits(s, c->in[1], values->dims[0], NULL), row_count(c->in[1]),
+                       dims_product(values->dims, 1, values->rank)};
+    const void *in = elements_in(s, values, working);
+    void *results = staging_for(s, c->out[0], working);
+    return runs.splits && in && results && softmax_of_runs(&runs, c->attrs[0].i, results, in) &&
+           deliver(c->out[0], results, working);
+}
+
+static void softmax_gradient(Scope *s, const Backward *b) {
+    Tensor *grad = b->grad[0], *out = b->out[0], *splits = b->in[1];
+    const bool is_logarithm = b->attrs[0].i;
+    Tensor *sums = CALL(s, RaggedSum, is_logarithm ? grad : mul(s, grad, out), splits);
+    sums = reshape_like(s, CALL(s, RaggedSpread, sums, splits), out);
+    give(s, b, 0, is_logarithm ? sub(s, grad, mul(s, CALL(s, Exp, out), sums)) : mul(s, sub(s, grad, sums), out));
+}
+
+DEFINE_OP(RaggedSoftmax, .signature = "logits: T=float, splits: Tsplits=index; is_logarithm: bool -> output",
+          .flags = OP_INTERNAL, .shape = like_values_shape, .kernel = softmax_kernel, .gradient = softmax_gradient,
+          .needs = {NEEDS_OUT(0)});
 
 SCOPED_KERNEL(cumsum_kernel) {
     const Tensor *values = c->in[0];
@@ -112,7 +179,7 @@ static void cumsum_gradient(Scope *s, const Backward *b) {
 
 DEFINE_OP(RaggedCumsum,
           .signature = "values: T=number, splits: Tsplits=index; exclusive: bool=false, reverse: bool=false -> output",
-          .flags = OP_INTERNAL, .shape = cumsum_shape, .kernel = cumsum_kernel, .gradient = cumsum_gradient);
+          .flags = OP_INTERNAL, .shape = like_values_shape, .kernel = cumsum_kernel, .gradient = cumsum_gradient);
 
 static bool range_shape(Call *c) {
     int64_t rows = UNKNOWN;
@@ -142,31 +209,49 @@ static inline int64_t float_length(double steps, double delta) {
     return delta != 0 && steps < 0x1p62 ? (int64_t)ceil(fmax(steps, 0)) : -1;
 }
 
+// The context is the call's inputs. A step of 1 for all rows is worth a loop of its own.
+static void measure_ranges(const void *context, int64_t *lengths, int64_t begin, int64_t end) {
+    Tensor *const *in = context;
+    const void *starts = in[0]->data, *limits = in[1]->data, *deltas = in[2]->data;
+    const int64_t start_stride = in[0]->rank, limit_stride = in[1]->rank, delta_stride = in[2]->rank;
+#define MEASURE(T, delta_of, length_of)                                                                           \
+    for (int64_t row = begin; row < end; row++) {                                                                 \
+        const T start = ((const T *)starts)[row * start_stride], limit = ((const T *)limits)[row * limit_stride]; \
+        const T delta = delta_of;                                                                                 \
+        lengths[row] = length_of;                                                                                 \
+    }
+#define MEASURE_ANY(T, length_of) MEASURE(T, ((const T *)deltas)[row * delta_stride], length_of)
+    const DType dtype = in[0]->dtype;
+    const bool is_by_one =
+        !delta_stride && dtype_in(dtype, INDEX_TYPES) && load_index(deltas, 0, (int)dtype_size(dtype)) == 1;
+    if (dtype == DT_INT32 && is_by_one) MEASURE(int32_t, 1, integer_length(start, limit, delta))
+    if (dtype == DT_INT64 && is_by_one) MEASURE(int64_t, 1, integer_length(start, limit, delta))
+    if (dtype == DT_INT32 && !is_by_one) MEASURE_ANY(int32_t, integer_length(start, limit, delta))
+    if (dtype == DT_INT64 && !is_by_one) MEASURE_ANY(int64_t, integer_length(start, limit, delta))
+    if (dtype == DT_FLOAT32) MEASURE_ANY(float, float_length((limit - start) / delta, delta))
+    if (dtype == DT_FLOAT64) MEASURE_ANY(double, float_length((limit - start) / delta, delta))
+}
+
+static bool refuse_range(const Call *c, const int64_t *splits) {
+    int64_t row = 0;
+    while (row < row_count(c->out[0]) - 1 && splits[row] <= splits[row + 1]) row++;
+    double bounds[3];
+    for (int i = 0; i < 3; i++) {
+        const Tensor *x = c->in[i];
+        cast_elements(DT_FLOAT64, &bounds[i], x->dtype, element_at(x->data, row * x->rank, dtype_size(x->dtype)), 1);
+    }
+    return MALFORMED("a row cannot count from %g to %g by %g", bounds[0], bounds[1], bounds[2]);
+}
+
 SCOPED_KERNEL(range_kernel) {
     const int64_t rows = row_count(c->out[0]);
-    const DType dtype = c->in[0]->dtype;
-    int64_t *splits = staging_for(s, c->out[0], DT_INT64), total = 0;
-    if (!splits) return false;
-    const void *starts = c->in[0]->data, *limits = c->in[1]->data, *deltas = c->in[2]->data;
-    const int64_t start_stride = c->in[0]->rank, limit_stride = c->in[1]->rank, delta_stride = c->in[2]->rank;
-    splits[0] = 0;
-#define SUM_LENGTHS(T, length_of)                                                                                    \
-    for (int64_t row = 0; row < rows; row++) {                                                                       \
-        const T start = ((const T *)starts)[row * start_stride], limit = ((const T *)limits)[row * limit_stride];    \
-        const T delta = ((const T *)deltas)[row * delta_stride];                                                     \
-        const int64_t length = length_of;                                                                            \
-        splits[row + 1] = total += length;                                                                           \
-        if ((length | total) < 0) {                                                                                  \
-            return MALFORMED("a row cannot count from %g to %g by %g", (double)start, (double)limit, (double)delta); \
-        }                                                                                                            \
-    }
-    if (dtype == DT_INT32) SUM_LENGTHS(int32_t, integer_length(start, limit, delta))
-    if (dtype == DT_INT64) SUM_LENGTHS(int64_t, integer_length(start, limit, delta))
-    if (dtype == DT_FLOAT32) SUM_LENGTHS(float, float_length((limit - start) / delta, delta))
-    if (dtype == DT_FLOAT64) SUM_LENGTHS(double, float_length((limit - start) / delta, delta))
-    if (!deliver_splits(c->out[0], splits) || !set_output(c, 1, dtype, 1, &total)) return false;
-    RowCounting job = {c->out[1]->data, splits, dtype, starts, deltas, start_stride, delta_stride};
-    parallel_rows(splits, rows, (int64_t)dtype_size(dtype), FOR_CPU(ragged_loops)->count, &job);
+    const Tensor *starts = c->in[0], *deltas = c->in[2];
+    int64_t *splits = staging_for(s, c->out[0], DT_INT64);
+    if (!splits || !(measure_rows(splits, rows, measure_ranges, c->in) || refuse_range(c, splits)) ||
+        !deliver_splits(c->out[0], splits) || !set_output(c, 1, starts->dtype, 1, &splits[rows]))
+        return false;
+    RowCounting job = {c->out[1]->data, splits, starts->dtype, starts->data, deltas->data, starts->rank, deltas->rank};
+    parallel_rows(splits, rows, (int64_t)dtype_size(job.dtype), FOR_CPU(ragged_loops)->count, &job);
     return true;
 }
 

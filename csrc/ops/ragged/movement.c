@@ -1,4 +1,5 @@
 // Ops that copy ranges of items into new rows.
+#include "kernels/layout.h"
 #include "kernels/selection.h"
 #include "ops/ragged/splits.h"
 
@@ -51,27 +52,46 @@ static bool take_shape(Call *c) {
            set_ragged(c, 1, c->in[2]->count);
 }
 
+typedef struct Taking {
+    int64_t *starts;
+    const Tensor *splits, *indices;
+    int64_t items;
+} Taking;
+
+// A row that does not exist, or does not lie among the values, gets a negative length.
+static void measure_taken(const void *context, int64_t *lengths, int64_t begin, int64_t end) {
+    const Taking job = *(const Taking *)context;
+    const int split_bytes = (int)dtype_size(job.splits->dtype), index_bytes = (int)dtype_size(job.indices->dtype);
+    const void *splits = job.splits->data, *indices = job.indices->data;
+    const int64_t rows = row_count(job.splits);
+    for (int64_t i = begin; i < end; i++) {
+        const int64_t row = load_index(indices, i, index_bytes);
+        lengths[i] = -1;
+        if (row < 0 || row >= rows) continue;
+        const int64_t start = load_index(splits, row, split_bytes), stop = load_index(splits, row + 1, split_bytes);
+        job.starts[i] = start;
+        if ((start | stop) >= 0 && stop <= job.items) lengths[i] = stop - start;
+    }
+}
+
+static bool refuse_taken(const Taking *job, const int64_t *splits) {
+    int64_t at = 0;
+    while (at < job->indices->count - 1 && splits[at] <= splits[at + 1]) at++;
+    const int64_t row = load_index(job->indices->data, at, (int)dtype_size(job->indices->dtype));
+    const int bytes = (int)dtype_size(job->splits->dtype);
+    return check_row(row, job->splits) &&
+           MALFORMED("row %lld cannot run from %lld to %lld of %lld values", (long long)row,
+                     (long long)load_index(job->splits->data, row, bytes),
+                     (long long)load_index(job->splits->data, row + 1, bytes), (long long)job->items);
+}
+
 // Only the rows that are taken are checked, so the time does not depend on the others.
 SCOPED_KERNEL(take_kernel) {
-    const Tensor *old = c->in[1], *indices = c->in[2];
-    const int64_t count = indices->count, items = c->in[0]->dims[0];
-    const int split_bytes = (int)dtype_size(old->dtype), index_bytes = (int)dtype_size(indices->dtype);
-    int64_t *starts = scratch(s, DT_INT64, count), *splits = staging_for(s, c->out[1], DT_INT64), total = 0;
-    if (!starts || !splits) return false;
-    splits[0] = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t row = load_index(indices->data, i, index_bytes);
-        if (!check_row(row, old)) return false;
-        const int64_t start = load_index(old->data, row, split_bytes),
-                      end = load_index(old->data, row + 1, split_bytes);
-        starts[i] = start;
-        splits[i + 1] = total += end - start;
-        if (start < 0 || end < start || end > items || total < 0) {
-            return MALFORMED("row %lld cannot run from %lld to %lld of %lld values", (long long)row, (long long)start,
-                             (long long)end, (long long)items);
-        }
-    }
-    return copy_ranges(c, 1, starts, splits, 1);
+    const Taking job = {scratch(s, DT_INT64, c->in[2]->count), c->in[1], c->in[2], c->in[0]->dims[0]};
+    int64_t *splits = staging_for(s, c->out[1], DT_INT64);
+    return job.starts && splits &&
+           (measure_rows(splits, job.indices->count, measure_taken, &job) || refuse_taken(&job, splits)) &&
+           copy_ranges(c, 1, job.starts, splits, 1);
 }
 
 DEFINE_OP(RaggedTakeRows,
@@ -84,29 +104,16 @@ static bool slice_shape(Call *c) {
            set_ragged(c, 1, row_count(c->in[1]));
 }
 
-// As in Python. `lowest` is -1 for a negative step, and else 0.
-static inline int64_t clamped_bound(int64_t bound, int64_t length, int64_t lowest) {
-    return bound < 0 ? max_i64(bound + length, lowest) : min_i64(bound, length + lowest);
-}
-
 SCOPED_KERNEL(slice_kernel) {
     const int64_t *bounds = c->in[2]->data, step = max_i64(bounds[2], -INT64_MAX), rows = row_count(c->in[1]);
     if (step == 0) return fail(ERROR_INVALID_INDEXER, "the step of a slice cannot be 0");
     const int64_t begin = !c->attrs[0].i ? bounds[0] : step > 0 ? 0 : -1;
     const int64_t end = !c->attrs[1].i ? bounds[1] : step > 0 ? INT64_MAX : INT64_MIN;
     const int64_t *old = checked_splits(s, c->in[1], c->in[0]->dims[0], NULL);
-    const int64_t lowest = step < 0 ? -1 : 0, stride = step < 0 ? -step : step;
-    int64_t *starts = scratch(s, DT_INT64, rows), *splits = staging_for(s, c->out[1], DT_INT64), total = 0;
-    if (!old || !starts || !splits) return false;
-    splits[0] = 0;
-    for (int64_t row = 0; row < rows; row++) {
-        const int64_t length = old[row + 1] - old[row];
-        const int64_t first = clamped_bound(begin, length, lowest), last = clamped_bound(end, length, lowest);
-        const int64_t span = max_i64(step < 0 ? first - last : last - first, 0);
-        starts[row] = old[row] + first;
-        splits[row + 1] = total += stride < 2 || span == 0 ? span : (span - 1) / stride + 1;
-    }
-    return copy_ranges(c, 1, starts, splits, step);
+    const RowSlicing job = {scratch(s, DT_INT64, rows), old, begin, end, step};
+    int64_t *splits = staging_for(s, c->out[1], DT_INT64);
+    return old && job.starts && splits && measure_rows(splits, rows, FOR_CPU(ragged_loops)->measure_slices, &job) &&
+           copy_ranges(c, 1, job.starts, splits, step);
 }
 
 // `row[start:stop:step]` for each row.
@@ -148,6 +155,17 @@ static bool join_shape(Call *c) {
     return set_ragged(c, 1, rows);
 }
 
+// Writes the splits after rows [begin, end) of a RangeCopy, which are its own.
+static void join_splits(void *context, int64_t begin, int64_t end) {
+    const RangeCopy job = *(const RangeCopy *)context;
+    int64_t *splits = (int64_t *)job.splits + 1;
+    for (int i = 0; i < job.n_sources; i++) {
+        const int64_t *own = job.sources[i].splits + 1;
+        for (int64_t row = begin; row < end; row++) splits[row] = (i ? splits[row] : 0) + own[row];
+    }
+    for (int64_t row = begin; job.times != 1 && row < end; row++) splits[row] *= job.times;
+}
+
 SCOPED_KERNEL(join_kernel) {
     const int n_sources = c->n_in / 2;
     const int64_t *times = c->in[c->n_in - 1]->data, outer = times[0], inner = times[1], rows = row_count(c->in[1]);
@@ -160,20 +178,22 @@ SCOPED_KERNEL(join_kernel) {
         if (!own) return false;
         sources[i] = source_of(c->in[2 * i], own, own);
         overflows |= __builtin_add_overflow(items, own[rows], &items);
-        for (int64_t row = 0; outer && row <= rows; row++) splits[row] = (i ? splits[row] : 0) + own[row] * inner;
     }
     if (overflows || __builtin_mul_overflow(items, inner, &items) || __builtin_mul_overflow(items, outer, &all_items)) {
         return MALFORMED("rows cannot be repeated %s times", INTS_TEXT(2, times));
     }
+    RangeCopy job = {NULL, splits, item_bytes_of(c->in[0], 1), inner, 1, sources, n_sources};
     splits[0] = 0;
-    for (int64_t copy = 1; rows && copy < outer; copy++) {
-        for (int64_t row = 1; row <= rows; row++) splits[copy * rows + row] = splits[row] + copy * items;
-    }
+    if (outer) parallel_for(rows, grain_for_bytes(16 * (int64_t)n_sources), join_splits, &job);
+    for (int64_t copy = 1; rows && copy < outer; copy++)
+        shift_splits(splits + copy * rows + 1, splits + 1, rows, copy * items);
     if (!deliver_splits(c->out[1], splits) || !set_items(c, c->in[0], 1, 1, &all_items)) return false;
-    RangeCopy job = {c->out[0]->data, splits, item_bytes_of(c->in[0], 1), inner, 1, sources, n_sources};
-    for (int64_t copy = 0; c->out[0]->count && copy < outer; copy++, job.out += items * job.item_bytes) {
-        parallel_rows(splits, rows, job.item_bytes, FOR_CPU(ragged_loops)->copy, &job);
-    }
+    if (c->out[0]->count == 0) return true;
+    job.out = c->out[0]->data;
+    parallel_rows(splits, rows, job.item_bytes, FOR_CPU(ragged_loops)->copy, &job);
+    const int64_t bytes = items * job.item_bytes;
+    for (int64_t done = 1; done < outer; done *= 2)
+        copy_bytes(job.out + done * bytes, job.out, (size_t)(min_i64(done, outer - done) * bytes));
     return true;
 }
 
@@ -234,16 +254,26 @@ static bool unpad_shape(Call *c) {
     return set_ragged(c, 2, rows);
 }
 
-SCOPED_KERNEL(unpad_kernel) {
-    const int64_t rows = c->in[0]->dims[0], width = c->in[0]->dims[1], *lengths = elements_in(s, c->in[1], DT_INT64);
-    int64_t *starts = scratch(s, DT_INT64, rows), *splits = staging_for(s, c->out[1], DT_INT64), total = 0;
-    if (!lengths || !starts || !splits) return false;
-    splits[0] = 0;
-    for (int64_t row = 0; row < rows; row++) {
-        starts[row] = row * width;
-        splits[row + 1] = total += min_i64(max_i64(lengths[row], 0), width);
+typedef struct Unpadding {
+    int64_t *starts;
+    const int64_t *lengths;
+    int64_t width;
+} Unpadding;
+
+static void measure_unpadded(const void *context, int64_t *lengths, int64_t begin, int64_t end) {
+    const Unpadding job = *(const Unpadding *)context;
+    for (int64_t row = begin; row < end; row++) {
+        job.starts[row] = row * job.width;
+        lengths[row] = min_i64(max_i64(job.lengths[row], 0), job.width);
     }
-    return copy_ranges(c, 2, starts, splits, 1);
+}
+
+SCOPED_KERNEL(unpad_kernel) {
+    const int64_t rows = c->in[0]->dims[0];
+    const Unpadding job = {scratch(s, DT_INT64, rows), elements_in(s, c->in[1], DT_INT64), c->in[0]->dims[1]};
+    int64_t *splits = staging_for(s, c->out[1], DT_INT64);
+    return job.starts && job.lengths && splits && measure_rows(splits, rows, measure_unpadded, &job) &&
+           copy_ranges(c, 2, job.starts, splits, 1);
 }
 
 static void unpad_gradient(Scope *s, const Backward *b) {

@@ -46,7 +46,7 @@ bool require_ragged(const Tensor *values, const Tensor *splits) {
 
 static bool check_splits(const int64_t *splits, int64_t rows, int64_t items, int64_t *longest) {
     if (splits[0] != 0) return MALFORMED("the first row must start at 0, not at %lld", (long long)splits[0]);
-    const int64_t most = FOR_CPU(ragged_loops)->longest(splits, rows);
+    const int64_t most = longest_row(splits, rows, longest != NULL);
     if (most < 0) {
         int64_t row = 0;
         while (row < rows - 1 && splits[row] <= splits[row + 1]) row++;
@@ -117,19 +117,72 @@ static bool from_lengths_shape(Call *c) {
 
 SCOPED_KERNEL(from_lengths_kernel) {
     const int64_t *lengths = elements_in(s, c->in[0], DT_INT64), rows = c->in[0]->count;
-    int64_t *splits = staging_for(s, c->out[0], DT_INT64), total = 0, signs = 0;
-    if (!lengths || !splits) return false;
-    splits[0] = 0;
-    for (int64_t i = 0; i < rows; i++) {
-        const int64_t length = lengths[i];
-        splits[i + 1] = total += length;
-        signs |= length | total;
-    }
-    return (signs >= 0 || check_splits(splits, rows, UNKNOWN, NULL)) && deliver_splits(c->out[0], splits);
+    int64_t *splits = staging_for(s, c->out[0], DT_INT64);
+    return lengths && splits && (sum_lengths(splits, lengths, rows) || check_splits(splits, rows, UNKNOWN, NULL)) &&
+           deliver_splits(c->out[0], splits);
 }
 
 DEFINE_OP(RaggedSplitsOfLengths, .signature = "lengths: T=index -> splits", .flags = OP_INTERNAL,
           .shape = from_lengths_shape, .kernel = from_lengths_kernel);
+
+static bool masked_shape(Call *c) {
+    return require_rank(c->in[0], "the mask", 1, 1) && require_splits(c->in[1]) &&
+           set_splits(c, 0, c->in[1]->dtype, row_count(c->in[1]));
+}
+
+SCOPED_KERNEL(masked_kernel) {
+    const uint8_t *mask = c->in[0]->data;
+    const RowMask job = {mask, mask + c->in[0]->count, checked_splits(s, c->in[1], c->in[0]->count, NULL)};
+    int64_t *splits = staging_for(s, c->out[0], DT_INT64);
+    return job.splits && splits &&
+           measure_rows(splits, row_count(c->in[1]), FOR_CPU(ragged_loops)->measure_mask, &job) &&
+           deliver_splits(c->out[0], splits);
+}
+
+// The splits of what a mask keeps of each row.
+DEFINE_OP(RaggedSplitsOfMask, .signature = "mask: bool, splits: T=index -> kept_splits", .flags = OP_INTERNAL,
+          .shape = masked_shape, .kernel = masked_kernel);
+
+static bool chain_shape(Call *c) {
+    if (c->n_in == 0) return MALFORMED("there are no splits to chain");
+    int64_t rows = 0;
+    for (int i = 0; i < c->n_in; i++) {
+        if (!require_splits(c->in[i])) return false;
+        rows = rows == UNKNOWN || c->in[i]->count == UNKNOWN ? UNKNOWN : rows + row_count(c->in[i]);
+    }
+    return set_splits(c, 0, c->in[0]->dtype, rows);
+}
+
+typedef struct Shifting {
+    int64_t *out;
+    const int64_t *in;
+    int64_t shift;
+} Shifting;
+
+static void shift_task(void *context, int64_t begin, int64_t end) {
+    const Shifting job = *(const Shifting *)context;
+    for (int64_t i = begin; i < end; i++) job.out[i] = job.in[i] + job.shift;
+}
+
+void shift_splits(int64_t *out, const int64_t *in, int64_t count, int64_t shift) {
+    parallel_for(count, grain_for_bytes(2 * sizeof *out), shift_task, &(Shifting){out, in, shift});
+}
+
+SCOPED_KERNEL(chain_kernel) {
+    int64_t *splits = staging_for(s, c->out[0], DT_INT64), *last = splits;
+    if (!splits) return false;
+    *last = 0;
+    for (int i = 0; i < c->n_in; last += row_count(c->in[i++])) {
+        const int64_t *own = elements_in(s, c->in[i], DT_INT64);
+        if (!own) return false;
+        shift_splits(last + 1, own + 1, row_count(c->in[i]), *last - own[0]);
+    }
+    return deliver_splits(c->out[0], splits);
+}
+
+// The splits of the rows of each input in turn. An input need not start at 0.
+DEFINE_OP(RaggedChainSplits, .signature = "splits: N*T=index -> chained", .flags = OP_INTERNAL, .shape = chain_shape,
+          .kernel = chain_kernel);
 
 // Reads the optional number of rows, input 1. Without it, that is one more than the largest id.
 static bool ids_shape(Call *c) {

@@ -45,6 +45,8 @@ static inline bool check_row(int64_t row, const Tensor *splits) {
 // The splits of `items` items, or of any number if that is UNKNOWN. `longest` may be NULL.
 const int64_t *checked_splits(Scope *s, const Tensor *splits, int64_t items, int64_t *longest);
 
+void shift_splits(int64_t *out, const int64_t *in, int64_t count, int64_t shift);
+
 // Sets output `index` to the splits of `rows` rows.
 static inline bool set_splits(Call *c, int index, DType dtype, int64_t rows) {
     return set_output(c, index, dtype, 1, &(int64_t){rows == UNKNOWN ? UNKNOWN : rows + 1});

@@ -115,17 +115,33 @@ def _apply(op: Callable[..., Any], operands: list[Any], rest: Sequence[Any]) -> 
     return wrap_like(levels, op(*flat, *rest))
 
 
+def _beside_values(x: RaggedTensor, other: Any) -> Any:
+    """What the values of `x` meet, if `other` is a scalar or has one item for each row. Otherwise None."""
+    if type(other) in _SCALARS:
+        return other
+    dims = other._dims if type(other) is Tensor else None
+    if dims == ():
+        return other
+    is_column = dims and dims[1:2] == (1,) and type(x._values) is Tensor and x._values.ndim == len(dims) - 1
+    if is_column and dims[0] is not None and x._splits._dims == (dims[0] + 1,):
+        return ops.RaggedSpread(ops.Squeeze(other, 1), x._splits)
+    return None
+
+
 def _binary(op: Callable[..., Any], x: Any, y: Any, *rest: Any) -> RaggedTensor:
-    if type(y) in _SCALARS or (type(y) is Tensor and y.ndim == 0):
-        return wrap(op(x._values, y, *rest), x._splits, x._length)
-    if type(x) in _SCALARS or (type(x) is Tensor and x.ndim == 0):
-        return wrap(op(x, y._values, *rest), y._splits, y._length)
-    if type(x) is type(y) and x._length is y._length is None:
-        mine, theirs = x._values, y._values
-        has_like_values = type(mine) is type(theirs) is Tensor and mine.ndim == theirs.ndim
-        if has_like_values and (x._splits is y._splits or x._splits._dims == y._splits._dims != (None,)):
-            rows.match_rows(x, y)
-            return wrap(op(mine, theirs, *rest), x._splits)
+    if type(x) is type(y):
+        mine, theirs, splits = x._values, y._values, x._splits
+        if x._length is y._length is None and type(mine) is type(theirs) is Tensor and mine.ndim == theirs.ndim:
+            if splits is y._splits:
+                return wrap(op(mine, theirs, *rest), splits)
+            if splits._dims == y._splits._dims != (None,):
+                rows.match_rows(x, y)
+                return wrap(op(mine, theirs, *rest), splits)
+    elif type(x) is RaggedTensor:
+        if (flat := _beside_values(x, y)) is not None:
+            return wrap(op(x._values, flat, *rest), x._splits, x._length)
+    elif (flat := _beside_values(y, x)) is not None:
+        return wrap(op(flat, y._values, *rest), y._splits, y._length)
     return _apply(op, _converted((x, y)), rest)
 
 

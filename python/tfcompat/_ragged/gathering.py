@@ -66,6 +66,9 @@ def _gather(params: Any, indices: Any, axis: int, batch_dims: int) -> Any:
 @handlers.register("GatherV2")
 def gather(params: Any, indices: Any, axis: Any, batch_dims: int | None = 0, name: str | None = None) -> Any:
     """`gather`."""
+    picks_rows = type(indices) is Tensor and indices.ndim == 1 and type(axis) is int and axis == 0 and not batch_dims
+    if picks_rows and type(params) is RaggedTensor and type(params._values) is Tensor:
+        return wrap(*ops.RaggedTakeRows(params._values, params._splits, indices))
     params, indices = operand(params), _indices(indices)
     if not batch_dims:
         return _gather(params, indices, rows.axis_of(params, axis), 0)
@@ -109,7 +112,9 @@ def _masked(data: Any, mask: Any) -> Any:
     data, mask = rows.matched(data, mask)
     splits, inner = data._splits, mask._values
     if type(inner) is Tensor and rows.rank_of(inner) == 1:
-        splits = ops.RaggedSplitsOfLengths(ops.Cast(ops.RaggedSum(ops.Cast(inner, "int32"), splits), splits.dtype))
+        splits = ops.RaggedSplitsOfMask(inner, splits)
+        if type(data._values) is Tensor:
+            return wrap(ops.BooleanMask(data._values, inner, None), splits)
     return wrap(_masked(data._values, inner), splits)
 
 

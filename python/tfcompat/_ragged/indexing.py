@@ -11,7 +11,7 @@ from tfcompat._ragged.reshaping import expand_dims
 from tfcompat._ragged.tensor import RaggedTensor, handlers, wrap
 from tfcompat.errors import InvalidIndexerError
 
-_ALL = slice(None)
+_ALL, _BACKWARDS = slice(None), slice(None, None, -1)
 _LARGEST = 2**63 - 1
 
 
@@ -45,14 +45,16 @@ def _slice_rows(x: RaggedTensor, key: slice) -> RaggedTensor:
     count = rows.row_count(x)
     if key.step is None and type(count) is int and Tensor not in (type(key.start), type(key.stop)):
         start, stop, _ = key.indices(count)
-        return row_range(x, start, max(start, stop))
+        return row_range(x, start, stop if stop > start else start)
     return rows.take_rows(x, rows.numbers(count)[key])
 
 
 def _bound(value: Any, default: int) -> Any:
     if value is None:
         return default
-    return max(-_LARGEST, min(value, _LARGEST)) if type(value) is int else rows.as_size(value)
+    if type(value) is not int:
+        return rows.as_size(value)
+    return value if -_LARGEST <= value <= _LARGEST else max(-_LARGEST, min(value, _LARGEST))
 
 
 def _slice_each_row(x: RaggedTensor, key: slice) -> RaggedTensor:
@@ -100,6 +102,8 @@ def _index(x: Any, keys: tuple[Any, ...]) -> Any:
 
 def get_item(x: RaggedTensor, key: Any) -> Any:
     """`x[key]`."""
+    if type(key) is slice:
+        return _slice_rows(x, key)
     if type(key) is not tuple and type(key) is not list:
         return x if key is Ellipsis else _index(x, (key,))
     keys = tuple(key)
@@ -112,10 +116,19 @@ def get_item(x: RaggedTensor, key: Any) -> Any:
     return _index(x, keys)
 
 
+def _reversed(x: RaggedTensor, axes: set[int]) -> RaggedTensor:
+    if 0 in axes:
+        x = _slice_rows(x, _BACKWARDS)
+    if 1 in axes:
+        x = wrap(*rows.rearranged(ops.RaggedSliceRows, x, (0, 0, -1), True, True), x._length)
+    if axes <= {0, 1}:
+        return x
+    return wrap(ops.ReverseV2(x._values, [axis - 1 for axis in axes if axis > 1]), x._splits, x._length)
+
+
 @handlers.register("ReverseV2")
 def _reverse(x: RaggedTensor, axis: Any, name: str | None) -> RaggedTensor:
-    axes = {rows.axis_of(x, each) for each in rows.known_ints(axis, "axis")}
-    return _index(x, tuple(slice(None, None, -1) if each in axes else _ALL for each in range(max(axes, default=0) + 1)))
+    return _reversed(x, {rows.axis_of(x, each) for each in rows.known_ints(axis, "axis")})
 
 
 def _size_to_split(x: Any, axis: int) -> Any:

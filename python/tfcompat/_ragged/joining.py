@@ -16,7 +16,10 @@ _ONCE = (1, 1)
 
 def _alike(values: Sequence[Any], least_depth: int = 0) -> list[Any]:
     """Tensors of one rank, ragged rank and dtype of splits."""
-    if all(type(x) is RaggedTensor and type(x._values) is Tensor and x._splits.dtype is int64 for x in values):
+    for x in values:
+        if type(x) is not RaggedTensor or type(x._values) is not Tensor or x._splits.dtype is not int64:
+            break
+    else:
         return list(values)
     parts = rows.operands(values)
     dtype = rows.splits_dtype_of(*parts)
@@ -56,13 +59,7 @@ def _concat(parts: list[Any], axis: int) -> Any:
         return wrap(_concat(_matching_values(parts), axis - 1), parts[0]._splits)
     if len(parts) == 1:
         return rows.loosened(parts[0])
-    splits = [parts[0]._splits]
-    end = splits[0][-1]
-    for part in parts[1:]:
-        shifted = part._splits + end
-        splits.append(shifted[1:])
-        end = shifted[-1]
-    return wrap(_concat([part._values for part in parts], 0), ops.ConcatV2(splits, 0))
+    return wrap(_concat([part._values for part in parts], 0), ops.RaggedChainSplits([part._splits for part in parts]))
 
 
 @handlers.register("ConcatV2")
@@ -107,7 +104,7 @@ def _tile(x: Any, multiples: Sequence[Any]) -> Any:
     if type(x) is Tensor:
         return ops.Tile(x, convert(multiples, int64))
     outer, inner, *rest = multiples
-    if not all(rows.is_known_as(each, 1) for each in rest):
+    if rest and not all(rows.is_known_as(each, 1) for each in rest):
         x = wrap(_tile(x._values, [1, *rest]), x._splits)
     return _join_rows([x], (outer, inner))
 

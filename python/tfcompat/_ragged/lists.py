@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat._core import Tensor, constant, convert, ops
+from tfcompat._core import Tensor, constant, join_rows, ops, splits_of_rows
 from tfcompat._ragged import rows
 from tfcompat._ragged.tensor import RaggedTensor, wrap
 from tfcompat._typing import DTypeLike
@@ -28,30 +28,30 @@ def from_lists(pylist: Any, dtype: DTypeLike, depth: int | None, inner_shape: An
             raise ValueError(f"ragged.constant: the scalar {pylist!r} has no rows")
         return constant(pylist, dtype)
     splits_dtype = rows.splits_dtype(splits_dtype)
-    layers = [pylist]
-    nested_lengths: list[list[int]] = []
-    while len(nested_lengths) != depth:
-        items = layers[-1]
-        if not (_is_list(items[0]) if len(items) else depth is not None):
-            break
-        if not (set(map(type, items)) <= {list, tuple} or all(map(_is_list, items))):
+    layers = [tuple(pylist)]  # The items at each depth, but for the deepest, which may be many.
+    nested_splits: list[Tensor] = []
+    first_filled = pylist if len(pylist) else None
+    while len(nested_splits) != depth and (depth is not None if first_filled is None else _is_list(first_filled[0])):
+        if nested_splits:
+            layers.append(tuple(chain.from_iterable(layers[-1])))
+        if (splits := splits_of_rows(layers[-1])) is None:
             raise ValueError("ragged.constant: all scalars must be nested equally deep")
-        nested_lengths.append(list(map(len, items)))
-        layers.append(list(chain.from_iterable(items)))
+        nested_splits.append(splits)
+        first_filled = next(filter(len, layers[-1]), None)
     if depth is None:
-        depth = len(nested_lengths)
+        depth = len(nested_splits)
         if inner_shape is not None:
-            depth = max(depth - len(inner_shape), 0 if len(layers[-1]) else min(depth, 1))
-    elif depth > len(nested_lengths):
+            depth = max(depth - len(inner_shape), min(depth, 1) if first_filled is None else 0)
+    elif depth > len(nested_splits):
         raise ValueError(f"ragged.constant: the lists are not nested deep enough for ragged_rank {depth}")
-    values: Any = constant(layers[depth], dtype)
+    values: Any = constant(layers[depth], dtype) if depth < len(layers) else join_rows(layers[-1], dtype)
     if inner_shape is not None:
-        wanted = (len(layers[depth]), *inner_shape)
+        wanted = (values._dims[0], *inner_shape)
         if wanted[0] and values._dims != wanted:
             raise ValueError(f"ragged.constant: the values have inner shape {values._dims[1:]}, not {wanted[1:]}")
         values = ops.Reshape(values, wanted)
-    for lengths in nested_lengths[:depth][::-1]:
-        values = wrap(values, ops.RaggedSplitsOfLengths(convert(lengths, splits_dtype)))
+    for splits in nested_splits[:depth][::-1]:
+        values = wrap(values, splits if splits_dtype is splits.dtype else ops.Cast(splits, splits_dtype))
     return values
 
 

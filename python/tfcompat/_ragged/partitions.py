@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 from tfcompat import nest
@@ -25,7 +26,7 @@ def index_tensor(value: Any, default: DType = int64) -> Tensor:
 
 def _partition(values: Any, partition: Any) -> Tensor:
     if type(values) is not RaggedTensor:
-        return index_tensor(partition)
+        return partition if type(partition) is Tensor and partition.dtype is int64 else index_tensor(partition)
     dtype = values._splits.dtype
     partition = index_tensor(partition, dtype)
     if partition.dtype is not dtype:
@@ -35,8 +36,10 @@ def _partition(values: Any, partition: Any) -> Tensor:
 
 
 def _checked(values: Any, splits: Tensor, length: Any = None) -> RaggedTensor:
-    values = operand(values)
-    rows.longest_row(values, splits)
+    if type(values) is Tensor:
+        ops.RaggedLongestRow(values, splits)
+    else:
+        rows.longest_row(values := operand(values), splits)
     return wrap(values, splits, length)
 
 
@@ -49,7 +52,7 @@ def from_lengths(values: Any, lengths: Any) -> RaggedTensor:
     """`RaggedTensor.from_row_lengths`."""
     lengths = _partition(values, lengths)
     ragged = _checked(values, ops.RaggedSplitsOfLengths(lengths))
-    ragged._row_lengths = lengths if lengths.dtype is ragged._splits.dtype else None
+    ragged._row_lengths = lengths
     return ragged
 
 
@@ -128,16 +131,17 @@ def splits_of_ids(ids: Any, count: Any, dtype: Any) -> Tensor:
 
 
 _RANGE_DTYPES = [int32, int64, float32, float64]
+_WIDEST = {dtypes: max(dtypes, key=_RANGE_DTYPES.index) for dtypes in product(_RANGE_DTYPES, repeat=3)}
 
 
 def ranges(starts: Any, limits: Any, deltas: Any, dtype: Any, splits_dtype: Any) -> RaggedTensor:
     """`ragged.range`."""
-    bounds = [convert(each, dtype) for each in (starts, limits, deltas)]
-    dtypes = {each.dtype for each in bounds}
-    if len(dtypes) > 1 and dtypes.issubset(_RANGE_DTYPES):
-        widest = max(dtypes, key=_RANGE_DTYPES.index)
-        bounds = [ops.Cast(each, widest) for each in bounds]
-    splits, values = ops.RaggedRange(*bounds, splits_dtype)
+    starts, limits, deltas = convert(starts, dtype), convert(limits, dtype), convert(deltas, dtype)
+    if not starts.dtype is limits.dtype is deltas.dtype and (
+        widest := _WIDEST.get((starts.dtype, limits.dtype, deltas.dtype))
+    ):
+        starts, limits, deltas = ops.Cast(starts, widest), ops.Cast(limits, widest), ops.Cast(deltas, widest)
+    splits, values = ops.RaggedRange(starts, limits, deltas, splits_dtype)
     return wrap(values, splits)
 
 

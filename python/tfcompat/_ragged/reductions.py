@@ -12,7 +12,7 @@ from tfcompat._dtypes import int32, int64
 from tfcompat._ragged import rows
 from tfcompat._ragged.gathering import keep_within_rows
 from tfcompat._ragged.groups import FORMS, Groups, overlay
-from tfcompat._ragged.tensor import RaggedTensor, handlers, levels_of, operand, wrap_like
+from tfcompat._ragged.tensor import RaggedTensor, handlers, levels_of, operand, wrap, wrap_like
 from tfcompat.errors import InvalidShapeError
 
 
@@ -29,19 +29,31 @@ def _inexact(values: Tensor) -> Tensor:
     return ops.TrueDiv(values, 1) if values.dtype.is_integer else values
 
 
+_ACROSS_ROWS = {
+    ops.Sum: ops.RaggedColumnSum,
+    ops.Prod: ops.RaggedColumnProd,
+    ops.Max: ops.RaggedColumnMax,
+    ops.Min: ops.RaggedColumnMin,
+}
+
+
 def _reduce(op: Any, x: RaggedTensor, axis: Any, keepdims: bool | None, name: str | None) -> Any:
+    dtype = x._values.dtype
     if op is ops.Mean:
-        x = rows.map_flat(_inexact, x) if x.dtype.is_integer else x
-    elif (op is ops.Any or op is ops.All) != (x.dtype is bool_dtype):
-        if x.dtype is bool_dtype:
+        x = rows.map_flat(_inexact, x) if dtype.is_integer else x
+    elif (op is ops.Any or op is ops.All) != (dtype is bool_dtype):
+        if dtype is bool_dtype:
             return op(x.flat_values, None)  # It raises the dense op's error.
         x = ops.Cast(x, bool_dtype)
     if not keepdims:
         values = x._values
         if axis is None:
             return op(x.flat_values, None, False, name)
-        if type(values) is Tensor and type(axis) is int and (axis == 1 or (axis == -1 and values.ndim == 1)):
-            return FORMS[op][0](values, x._splits, name)
+        if type(values) is Tensor and type(axis) is int:
+            if axis == 1 or (axis == -1 and values.ndim == 1):
+                return FORMS[op][0](values, x._splits, name)
+            if axis == 0 and op in _ACROSS_ROWS and (dtype.is_floating or dtype is int32 or dtype is int64):
+                return _ACROSS_ROWS[op](values, x._splits, name)
     groups = _groups(x, axis)
     return groups.finish(groups.reduce(op, groups.values), keepdims)
 
@@ -74,9 +86,11 @@ def _logsumexp(x: RaggedTensor, axis: Any, keepdims: bool | None, name: str | No
 
 
 def _softmax(op: Any, x: RaggedTensor, axis: Any, name: str | None) -> RaggedTensor:
-    axis = rows.axis_of(x, -1 if axis is None else axis)
-    if axis > x.ragged_rank:
-        return rows.map_flat(op, x, axis - x.ragged_rank, name)
+    axis, values = rows.axis_of(x, -1 if axis is None else axis), x._values
+    if axis > 1:
+        return wrap(op(values, axis - 1, name), x._splits, x._length)
+    if axis == 1 and type(values) is Tensor:
+        return wrap(ops.RaggedSoftmax(values, x._splits, op is ops.LogSoftmax, name), x._splits, x._length)
     groups = Groups(x, [axis])
     shifted = _below_largest(groups)[1]
     powers = ops.Exp(shifted)
@@ -108,16 +122,15 @@ for _op in (ops.ArgMax, ops.ArgMin):
 
 @handlers.register("Cumsum")
 def _cumsum(x: RaggedTensor, axis: Any, exclusive: bool | None, reverse: bool | None, name: str | None) -> Any:
-    axis, levels = rows.axis_of(x, axis), levels_of(x)
-    values = levels[-1]._values
-    if axis > len(levels):
-        return wrap_like(levels, ops.Cumsum(values, axis - len(levels), exclusive, reverse, name))
-    if axis == len(levels):
-        return wrap_like(levels, ops.RaggedCumsum(values, levels[-1]._splits, exclusive, reverse, name))
+    axis, values = rows.axis_of(x, axis), x._values
+    if axis > 1:
+        return wrap(ops.Cumsum(values, axis - 1, exclusive, reverse, name), x._splits, x._length)
+    if axis == 1 and type(values) is Tensor:
+        return wrap(ops.RaggedCumsum(values, x._splits, exclusive, reverse, name), x._splits, x._length)
     groups = Groups(x, [axis])
     splits, order = ops.RaggedGroupIds(groups.ids, groups.count)
-    sums = ops.RaggedCumsum(ops.GatherV2(values, order, 0), splits, exclusive, reverse)
-    return wrap_like(levels, ops.GatherV2(sums, ops.InvertPermutation(order), 0))
+    sums = ops.RaggedCumsum(ops.GatherV2(groups.values, order, 0), splits, exclusive, reverse)
+    return wrap_like(levels_of(x), ops.GatherV2(sums, ops.InvertPermutation(order), 0))
 
 
 def _segment(op: Any, data: Any, ids: Any, count: Any, name: str | None) -> Any:

@@ -16,6 +16,8 @@ from tfcompat._ragged.tensor import RaggedTensor, operand, wrap
 from tfcompat._typing import DTypeLike
 from tfcompat.errors import InvalidDataTypeError, InvalidShapeError, ShapeMismatchError
 
+_ONLY_INTS = frozenset([int])
+
 
 def require(condition: Any, message: str, *sizes: Any) -> None:
     """Checks a bool now, or a tensor when it is computed. The message goes on with the sizes."""
@@ -85,6 +87,8 @@ def known_ints(value: Any, what: str) -> list[int]:
     """The entries of an integer or a vector of them, which tracing has to know."""
     if type(value) is int:
         return [value]
+    if type(value) in (list, tuple) and _ONLY_INTS.issuperset(map(type, value)):
+        return list(value)
     known = static_value(convert(value, None, int64))
     if known is None:
         raise ValueError(f"{what} must be known while tracing, since the input is ragged")
@@ -95,7 +99,7 @@ def axis_of(x: Any, axis: Any, added: int = 0) -> int:
     """An axis, counted from the start, of `x` with some axes added."""
     if type(axis) is not int:
         (axis,) = known_ints(axis, "axis")
-    if 0 <= axis <= depth_of(x):
+    if axis == 0 or (axis == 1 and type(x) is RaggedTensor) or 0 <= axis <= depth_of(x):
         return axis
     rank = rank_of(x) + added
     if not -rank <= axis < rank:
@@ -169,8 +173,9 @@ def match_rows(x: RaggedTensor, y: RaggedTensor) -> None:
 
 def matched(x: Any, y: Any) -> tuple[RaggedTensor, RaggedTensor]:
     """Both as ragged tensors, whose rows have the same lengths."""
-    dtype = splits_dtype_of(x, y)
-    x, y = as_ragged(x, dtype), as_ragged(y, dtype)
+    if type(x) is Tensor or type(y) is Tensor:
+        dtype = splits_dtype_of(x, y)
+        x, y = as_ragged(x, dtype), as_ragged(y, dtype)
     match_rows(x, y)
     return x, y
 

@@ -134,26 +134,47 @@ ALWAYS_INLINE void TYPED(fold_rows)(Fold fold, T *out, const T *in, int64_t coun
     }
 }
 
+// Folds `vectors` vectors into `totals`, but for the elements from `length` on. A branch on the lengths of short runs
+// would be mispredicted.
+ALWAYS_INLINE void TYPED(fold_start_of_run)(Fold fold, V *totals, int step, bool is_first, const T *run, int64_t length,
+                                            int vectors) {
+    typedef __typeof__(((Mask){0})[0]) Lane;
+    Mask lanes;
+    UNROLLED for (int i = 0; i < L; i++) lanes[i] = (Lane)i;
+    UNROLLED for (int i = 0; i < vectors; i++) {
+        const Mask is_in_run = lanes + (Lane)(i * L) < (Lane)length;
+        const V part = TYPED(select)(is_in_run, TYPED(load)(run + i * L), TYPED(fold_start)(fold));
+        totals[i * step] = is_first && i == 0 ? part : TYPED(fold_two)(fold, totals[i * step], part);
+    }
+}
+
 ALWAYS_INLINE void TYPED(fold_runs)(Fold fold, T *out, const T *in, const int64_t *splits, int64_t count) {
     const V start = TYPED(fold_start)(fold);
     const T *end = in + splits[count];
-    enum { SHORT_RUN_VECTORS = 3 };
-    V rows[GROUP];
+    enum { SHORT_RUN_VECTORS = 3, SHORT_RUN = SHORT_RUN_VECTORS * L };
     for (; count > 0; out += GROUP, splits += GROUP, count -= GROUP) {
         const int64_t filled = min_i64(count, GROUP);
+        if (filled == GROUP && splits[count] - splits[GROUP] >= SHORT_RUN) {
+            V totals[GROUP];
+            int64_t excess = 0;
+            UNROLLED for (int r = 0; r < GROUP; r++) excess |= SHORT_RUN - (splits[r + 1] - splits[r]);
+            if (excess >= 0) {
+                UNROLLED for (int r = 0; r < GROUP; r++) {
+                    TYPED(fold_start_of_run)(fold, totals + r, 0, true, in + splits[r], splits[r + 1] - splits[r],
+                                             SHORT_RUN_VECTORS);
+                }
+                const V results = TYPED(fold_across)(fold, totals, 0);
+                memcpy(out, &results, GROUP * sizeof(T));
+                continue;
+            }
+        }
+        V rows[GROUP];
         UNROLLED for (int r = 0; r < GROUP; r++) rows[r] = start;
         for (int64_t r = 0; r < filled; r++) {
             const T *run = in + splits[r];
             const int64_t length = splits[r + 1] - splits[r], body = max_i64(length - 1, 0) & -(int64_t)L;
-            // A branch on the lengths of short runs would be mispredicted.
-            if (length <= SHORT_RUN_VECTORS * L && end - run >= SHORT_RUN_VECTORS * L) {
-                V total = start;
-                UNROLLED for (int i = 0; i < SHORT_RUN_VECTORS * L; i += L) {
-                    const V part = TYPED(select)(TYPED(first_lanes)(min_i64(max_i64(length - i, 0), L)),
-                                                 TYPED(load)(run + i), start);
-                    total = i ? TYPED(fold_two)(fold, total, part) : part;
-                }
-                rows[r] = total;
+            if (length <= SHORT_RUN && end - run >= SHORT_RUN) {
+                TYPED(fold_start_of_run)(fold, rows + r, 0, true, run, length, SHORT_RUN_VECTORS);
                 continue;
             }
             const int64_t odd = length - body;
@@ -162,6 +183,29 @@ ALWAYS_INLINE void TYPED(fold_runs)(Fold fold, T *out, const T *in, const int64_
             if (body) rows[r] = TYPED(fold_vectors)(fold, rows[r], run + odd, body);
         }
         TYPED(store_first)(out, TYPED(fold_across)(fold, rows, 0), filled);
+    }
+}
+
+// The totals of a strip of columns stay in registers.
+ALWAYS_INLINE void TYPED(fold_run_columns)(Fold fold, T *out, const T *in, RunColumns job) {
+    enum { VECTORS = RUN_STRIP_BYTES / VECTOR_BYTES, STRIP = VECTORS * L };
+    for (int64_t first = job.begin, longest = 1; longest > 0 && first < job.end; first += STRIP) {
+        V totals[VECTORS];
+        UNROLLED for (int i = 0; i < VECTORS; i++) totals[i] = TYPED(fold_start)(fold);
+        longest = 0;
+        for (int64_t r = 0; r < job.count; r++) {
+            const int64_t at = job.splits[r] * job.width + first, left = job.splits[r + 1] * job.width - at;
+            longest = max_i64(longest, left - STRIP);
+            if (first && left <= 0) continue;
+            const T *run = in + at;
+            T last[STRIP];
+            if (__builtin_expect(at + STRIP > job.elements, 0))
+                run = memcpy(memset(last, 0, sizeof last), run, (size_t)left * sizeof(T));
+            TYPED(fold_start_of_run)(fold, totals, 1, false, run, min_i64(left, STRIP), VECTORS);
+        }
+        UNROLLED for (int i = 0; i < VECTORS; i++) {
+            TYPED(store)(out + first + i * L, TYPED(fold_two)(fold, totals[i], TYPED(load)(out + first + i * L)));
+        }
     }
 }
 

@@ -35,10 +35,25 @@ enum { NOT_IN_COLUMN = COLUMN_LENGTH };
 // Folds `count` runs, of which run i is elements [splits[i], splits[i + 1]). An empty one gives the starting value.
 typedef void (*RunLoop)(void *out, const void *in, const int64_t *splits, int64_t count);
 
+// Elements [begin, end) of each of at most COLUMN_LENGTH runs of rows, as far as it has them.
+typedef struct RunColumns {
+    const int64_t *splits;
+    int64_t count, width;
+    int64_t begin, end;  // Multiples of a strip.
+    int64_t elements;    // In the whole input.
+} RunColumns;
+enum { RUN_STRIP_BYTES = 128 };
+
+// Folds element j of each run into `out[j]`.
+typedef void (*RunColumnLoop)(void *out, const void *in, const RunColumns *job);
+
 typedef struct FoldLoops {
     FoldLoop fold[FOLD_COUNT];
     FindLoop find;
-    RunLoop runs[FOLD_MIN + 1];  // Not for the unsigned dtypes.
+    struct {
+        RunLoop along;
+        RunColumnLoop across;
+    } runs[FOLD_MIN + 1];  // Not for the unsigned dtypes.
 } FoldLoops;
 
 // float32, float64, int32 and int64, and only the extremes for uint8 and uint64.
