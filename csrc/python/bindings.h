@@ -106,6 +106,11 @@ Tensor *to_tensor(PyObject *value, Conversion how);
 // Converts scalars and nested sequences of them. If it meets a tensor, it sets `*holds_tensors` and no exception.
 Tensor *tensor_from_python(PyObject *value, DType dtype, bool *holds_tensors);
 
+// For a tuple of lists, tuples or arrays: their int64 row splits, or None if one is something else; and, given a dtype
+// or None as well, a constant of all their items in turn.
+PyObject *splits_of_rows(PyObject *module, PyObject *rows);
+PyObject *join_rows(PyObject *module, PyObject *args);
+
 // Whether `value` is a sequence to convert item by item, as strings, arrays and mappings are not.
 bool is_plain_sequence(PyObject *value);
 

@@ -141,6 +141,8 @@ static PyObject *is_operand_list(PyObject *module, PyObject *value) {
 PyMethodDef convert_functions[] = {METHOD("is_operand_list", is_operand_list, METH_O, NULL),
                                    METHOD("convert", convert, METH_FASTCALL, NULL),
                                    METHOD("constant", constant, METH_FASTCALL, NULL),
+                                   METHOD("splits_of_rows", splits_of_rows, METH_O, NULL),
+                                   METHOD("join_rows", join_rows, METH_VARARGS, NULL),
                                    METHOD("static_value", static_value, METH_O, NULL),
                                    METHOD("elementwise_ops", elementwise_ops, METH_NOARGS, NULL),
                                    METHOD("to_arrow", to_arrow, METH_O, NULL),

@@ -254,6 +254,12 @@ static bool survey(Writer *w, PyObject *value) {
     return true;
 }
 
+// The length of a list, a tuple or an array with an axis, else -1.
+static Py_ssize_t row_length(PyObject *row) {
+    if (PyList_Check(row) || PyTuple_Check(row)) return PySequence_Fast_GET_SIZE(row);
+    return PyArray_Check(row) && PyArray_NDIM((PyArrayObject *)row) ? PyArray_DIM((PyArrayObject *)row, 0) : -1;
+}
+
 // Writes the items of each row in turn. Only `room` of them fit, whatever has happened to the rows since.
 static bool write_rows(Writer *w, PyObject *rows, int64_t room) {
     const int64_t all = room;
@@ -295,12 +301,6 @@ static inline Tensor *write_tensor(PyObject *value, PyObject *rows, int64_t coun
 
 Tensor *tensor_from_python(PyObject *value, DType dtype, bool *holds_tensors) {
     return write_tensor(value, NULL, 0, dtype, holds_tensors);
-}
-
-// The length of a list, a tuple or an array with an axis, else -1.
-static Py_ssize_t row_length(PyObject *row) {
-    if (PyList_Check(row) || PyTuple_Check(row)) return PySequence_Fast_GET_SIZE(row);
-    return PyArray_Check(row) && PyArray_NDIM((PyArrayObject *)row) ? PyArray_DIM((PyArrayObject *)row, 0) : -1;
 }
 
 PyObject *splits_of_rows(PyObject *module, PyObject *rows) {
