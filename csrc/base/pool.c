@@ -1,7 +1,10 @@
 // One job runs at a time. Each thread starts on its own stretch of the chunks, so that it meets the data it had in
 // the previous op, and then helps with the others'. Jobs go forwards and backwards in turn, so each begins with what
-// is still in the cache. The caller waits only for workers that have joined: one that is
-// asleep or descheduled costs nothing.
+// is still in the cache. The caller waits only for workers that have taken a chunk: one that is asleep or descheduled
+// costs nothing.
+//
+// Passing a cache line between cores can take as long as a small job's work. So all that a worker needs to start, and
+// all that the caller needs to know that it has finished, is in one line.
 #include "base/pool.h"
 
 #include <limits.h>
@@ -20,29 +23,28 @@ enum {
     MAX_THREADS = 256,
     CACHE_LINE = 64,
     SPIN_NANOSECONDS = 200000,  // Long enough to bridge the Python between two ops.
-    SPINS_PER_CHECK = 64,
+    SPINS_PER_CHECK = 16,
     MIN_PATIENCE = 2000,  // In nanoseconds.
     MAX_PATIENCE = 40000,
-    IS_OPEN = 1 << 30,
+    ONE_CHUNK = 1 << 16,
 };
 
 typedef struct Stretch {
-    _Alignas(CACHE_LINE) atomic_llong next_chunk;
-    int64_t first_chunk, end_chunk;
-} Stretch;
-
-static struct {
-    _Alignas(CACHE_LINE) atomic_int job_number;  // Workers wait for it to change.
-    atomic_int members;                          // IS_OPEN while workers may join, plus how many are in the job.
+    // ONE_CHUNK for each chunk that is left, plus one for each thread at work on the stretch. Only such a thread may
+    // read the other fields, and the next job sets them only when this is zero.
+    _Alignas(2 * CACHE_LINE) atomic_llong state;
     RangeTask task;
     void *context;
     int64_t count, grain;
-    int threads;
-    bool is_backward, had_sleepers;
+    int64_t origin, direction;  // With `n` chunks left, the next is `origin + n * direction`.
+} Stretch;
 
-    _Alignas(CACHE_LINE) atomic_bool is_busy;
-    atomic_int sleepers;
-    int workers;
+static struct {
+    _Alignas(2 * CACHE_LINE) atomic_bool is_busy;
+    bool is_backward;
+    _Alignas(2 * CACHE_LINE) atomic_int sleepers;
+    atomic_int alarms;  // Sleepers wait for it to change.
+    atomic_int workers;
     Stretch stretches[MAX_THREADS];
 } pool;
 
@@ -56,87 +58,107 @@ static void relax(void) {
 #endif
 }
 
-static bool has_chunks(const Stretch *stretch) {
-    return atomic_load_explicit(&stretch->next_chunk, memory_order_relaxed) < stretch->end_chunk;
-}
+static int64_t state_of(const Stretch *stretch) { return atomic_load_explicit(&stretch->state, memory_order_acquire); }
 
-static void run_stretch(Stretch *stretch) {
-    while (has_chunks(stretch)) {
-        int64_t chunk = atomic_fetch_add_explicit(&stretch->next_chunk, 1, memory_order_relaxed);
-        if (chunk >= stretch->end_chunk) break;
-        if (pool.is_backward) chunk = stretch->first_chunk + stretch->end_chunk - 1 - chunk;
-        pool.task(pool.context, chunk * pool.grain, min_i64((chunk + 1) * pool.grain, pool.count));
+static void run_stretch(Stretch *stretch, long long state) {
+    bool has_joined = false;
+    while (state >= ONE_CHUNK) {
+        const long long next_state = state - ONE_CHUNK + !has_joined;
+        if (!atomic_compare_exchange_weak(&stretch->state, &state, next_state)) continue;
+        has_joined = true;
+        const int64_t begin = (stretch->origin + state / ONE_CHUNK * stretch->direction) * stretch->grain;
+        stretch->task(stretch->context, begin, min_i64(begin + stretch->grain, stretch->count));
+        state = next_state;
     }
+    if (has_joined) atomic_fetch_sub_explicit(&stretch->state, 1, memory_order_release);
 }
 
-// Data in another core's cache is several times slower to reach, in this op and again in the next. So a thread helps
-// only those that are well behind it.
-static void run_chunks(int thread) {
+// Returns when to start helping the others. Data in another core's cache is several times slower to reach, in this op
+// and again in the next, so a thread helps only those that are well behind it.
+static int64_t run_own_stretch(Stretch *own, int64_t state) {
     const int64_t start = monotonic_nanoseconds();
-    run_stretch(&pool.stretches[thread]);
+    run_stretch(own, state);
     const int64_t end = monotonic_nanoseconds();
-    const int64_t deadline = pool.had_sleepers ? 0 : end + min_i64(end - start + MIN_PATIENCE, MAX_PATIENCE) / 2;
-    for (int i = 1; i < pool.threads; i++) {
-        Stretch *stretch = &pool.stretches[(thread + i) % pool.threads];
-        while (has_chunks(stretch) && monotonic_nanoseconds() < deadline) relax();
-        run_stretch(stretch);
-    }
+    return end + min_i64(end - start + MIN_PATIENCE, MAX_PATIENCE) / 2;
 }
 
-static int wait_for_job(int last_job, bool should_spin) {
-    const int64_t deadline = should_spin ? monotonic_nanoseconds() + SPIN_NANOSECONDS : 0;
-    for (;;) {
+// Returns the state of a stretch once it has chunks, or zero at the deadline.
+static int64_t spin_for_chunks(const Stretch *stretch, int64_t deadline) {
+    do {
         for (int spin = 0; spin < SPINS_PER_CHECK; spin++) {
-            const int job = atomic_load_explicit(&pool.job_number, memory_order_acquire);
-            if (job != last_job) return job;
+            const int64_t state = state_of(stretch);
+            if (state >= ONE_CHUNK) return state;
             relax();
         }
-        if (monotonic_nanoseconds() < deadline) continue;
-        atomic_fetch_add(&pool.sleepers, 1);
-        syscall(SYS_futex, &pool.job_number, FUTEX_WAIT_PRIVATE, last_job, NULL, NULL, 0);
-        atomic_fetch_sub(&pool.sleepers, 1);
-    }
+    } while (monotonic_nanoseconds() < deadline);
+    return 0;
+}
+
+static void sleep_until_called(const Stretch *own) {
+    const int alarms = atomic_load(&pool.alarms);
+    atomic_fetch_add(&pool.sleepers, 1);
+    if (atomic_load(&own->state) < ONE_CHUNK)
+        syscall(SYS_futex, &pool.alarms, FUTEX_WAIT_PRIVATE, alarms, NULL, NULL, 0);
+    atomic_fetch_sub(&pool.sleepers, 1);
 }
 
 static void *work(void *own_stretch) {
-    const int thread = (int)((Stretch *)own_stretch - pool.stretches);
-    for (int job = 0;;) {
-        job = wait_for_job(job, thread < pool_size());
-        int members = atomic_load(&pool.members);
-        while (members & IS_OPEN && !atomic_compare_exchange_weak(&pool.members, &members, members + 1)) relax();
-        if (!(members & IS_OPEN)) continue;
-        if (thread < pool.threads) run_chunks(thread);
-        atomic_fetch_sub_explicit(&pool.members, 1, memory_order_release);
+    Stretch *own = own_stretch;
+    const int thread = (int)(own - pool.stretches);
+    for (;;) {
+        int64_t state = spin_for_chunks(own, thread < pool_size() ? monotonic_nanoseconds() + SPIN_NANOSECONDS : 0);
+        if (!state) {
+            sleep_until_called(own);
+            continue;
+        }
+        while (state) state = spin_for_chunks(own, run_own_stretch(own, state));
+        for (int i = 1, threads = pool.workers + 1; i < threads; i++) {
+            Stretch *other = &pool.stretches[(thread + i) % threads];
+            run_stretch(other, state_of(other));
+        }
     }
     return NULL;
+}
+
+// A stretch that nobody has started on is taken over at once.
+static void finish_stretch(Stretch *stretch, int64_t helping_time) {
+    int64_t state = state_of(stretch);
+    while (state >= ONE_CHUNK && state % ONE_CHUNK && monotonic_nanoseconds() < helping_time) state = state_of(stretch);
+    run_stretch(stretch, state);
 }
 
 static void share_out(int64_t count, int64_t grain, RangeTask task, void *context, int size) {
     while (pool.workers + 1 < size && start_thread(work, &pool.stretches[pool.workers + 1])) pool.workers++;
     const int64_t chunks = ceil_div(count, grain);
-    pool.task = task;
-    pool.context = context;
-    pool.count = count;
-    pool.grain = grain;
-    pool.had_sleepers = atomic_load_explicit(&pool.sleepers, memory_order_relaxed);
+    const int threads = (int)min_i64(min_i64(size, pool.workers + 1), chunks);
     pool.is_backward = !pool.is_backward;
-    pool.threads = (int)min_i64(min_i64(size, pool.workers + 1), chunks);
-    for (int i = 0; i < pool.threads; i++) {
-        atomic_store_explicit(&pool.stretches[i].next_chunk, chunks * i / pool.threads, memory_order_relaxed);
-        pool.stretches[i].first_chunk = chunks * i / pool.threads;
-        pool.stretches[i].end_chunk = chunks * (i + 1) / pool.threads;
+    int64_t state = 0;
+    for (int64_t i = threads - 1, end = chunks, first; i >= 0; i--, end = first) {
+        Stretch *stretch = &pool.stretches[i];
+        first = i ? chunks * i / threads : 0;
+        stretch->task = task;
+        stretch->context = context;
+        stretch->count = count;
+        stretch->grain = grain;
+        stretch->origin = pool.is_backward ? first - 1 : end;
+        stretch->direction = pool.is_backward ? 1 : -1;
+        atomic_store_explicit(&stretch->state, state = (end - first) * ONE_CHUNK, memory_order_release);
     }
-    atomic_store_explicit(&pool.members, IS_OPEN, memory_order_release);
-    atomic_fetch_add(&pool.job_number, 1);
-    if (atomic_load(&pool.sleepers)) syscall(SYS_futex, &pool.job_number, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+    // A worker that falls asleep at this very moment misses the job, which the caller then does itself.
+    if (atomic_load_explicit(&pool.sleepers, memory_order_relaxed)) {
+        atomic_fetch_add(&pool.alarms, 1);
+        syscall(SYS_futex, &pool.alarms, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+    }
 
-    run_chunks(0);
-    atomic_fetch_sub(&pool.members, IS_OPEN);
-    for (int spins = 0; atomic_load_explicit(&pool.members, memory_order_acquire); spins++) {
-        if (spins < 16 * SPINS_PER_CHECK) {
-            relax();
-        } else {
-            sched_yield();  // The worker may be waiting for this very CPU.
+    const int64_t helping_time = run_own_stretch(&pool.stretches[0], state);
+    for (int i = 1; i < threads; i++) finish_stretch(&pool.stretches[i], helping_time);
+    for (int i = 0; i < threads; i++) {
+        for (int spins = 0; state_of(&pool.stretches[i]); spins++) {
+            if (spins < 64 * SPINS_PER_CHECK) {
+                relax();
+            } else {
+                sched_yield();  // The worker may be waiting for this very CPU.
+            }
         }
     }
 }

@@ -212,7 +212,7 @@ static bool fused_kernel(Call *c) {
         Tensor *part = parts[i - c->n_in] = scope_own(&s, tensor_new(x->dtype, 2, (int64_t[]){n_blocks, x->count}));
         if (part) job.streams[i] = (Stream){part->data, tensor_bytes(x)};
     }
-    if (!s.has_failed) parallel_for(n_blocks, grain_for_bytes(b->row_cost * b->block_rows), run_blocks, &job);
+    if (!s.has_failed) parallel_for_items(n_blocks, b->row_cost * b->block_rows, run_blocks, &job);
     if (!scope_check(&s, !job.has_failed) && job.has_failed) *thread_status() = status;
     for (int i = 0; !s.has_failed && i < c->n_out; i++) {
         if (parts[i]) combine_blocks(&s, fusion->combines[i], parts[i], c->out[i]);

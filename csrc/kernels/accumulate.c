@@ -54,5 +54,5 @@ void accumulate(const Copy *copy, DType dtype) {
         layout_append(&job.out, copy->axes[i].size, copy->axes[i].out_stride >> shift);
         layout_append(&job.in, copy->axes[i].size, copy->axes[i].in_stride >> shift);
     }
-    parallel_for(copy->count, grain_for_bytes(3 * copy->element_bytes), accumulate_range, &job);
+    parallel_for_items(copy->count, 3 * copy->element_bytes, accumulate_range, &job);
 }

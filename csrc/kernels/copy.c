@@ -125,8 +125,7 @@ static __attribute__((noinline)) void copy_in_blocks(const Copy *copy) {
     choose_extents(&blocks);
     choose_staging(&blocks);
     for (int i = 0; i < copy->rank; i++) blocks.counts[i] = ceil_div(copy->axes[i].size, blocks.extents[i]);
-    parallel_for(dims_product(blocks.counts, 0, copy->rank), grain_for_bytes(2 * block_bytes(&blocks)), copy_blocks,
-                 &blocks);
+    parallel_for_items(dims_product(blocks.counts, 0, copy->rank), 2 * block_bytes(&blocks), copy_blocks, &blocks);
 }
 
 void copy_run(const Copy *copy) {

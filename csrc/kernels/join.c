@@ -115,7 +115,7 @@ static void move_in_blocks(Joining *job) {
     job->block_bytes = job->block_bytes >= job->row_bytes ? job->row_bytes : job->block_bytes / 64 * 64;
     job->blocks_across = ceil_div(job->row_bytes, job->block_bytes);
     const int64_t blocks = ceil_div(job->rows, job->block_rows) * job->blocks_across;
-    parallel_for(blocks, grain_for_bytes(2 * job->rows * job->row_bytes / blocks), move_blocks, job);
+    parallel_for_items(blocks, 2 * job->rows * job->row_bytes / blocks, move_blocks, job);
 }
 
 static inline void move_parts(void *whole, int64_t rows, const Part *parts, int count, bool joins) {

@@ -142,7 +142,7 @@ void pad_elements(void *padded, const void *in, const Padding *padding, const vo
         job.stream = out_bytes >= MIN_STREAMED_BYTES && (inner_axes == 0 || is_written_once);
         const int64_t slice_bytes = job.interior[job.cut_axis].out_stride;
         job.slices_per_slab = COPY_BLOCK_BYTES / slice_bytes;
-        parallel_for(out_bytes / slice_bytes, grain_for_bytes(2 * slice_bytes), pad_slices, &job);
+        parallel_for_items(out_bytes / slice_bytes, 2 * slice_bytes, pad_slices, &job);
     }
 }
 

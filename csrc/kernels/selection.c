@@ -279,7 +279,7 @@ bool scatter_rows(const Selection *s, void *table, const void *indices, const vo
     Scatter job = {s, table, indices, part, part_stride, dtype, combine, row_bytes};
     int64_t line_bytes = s->picks * (3 * row_bytes + s->depth * s->index_bytes);
     if (lines > 1) {
-        parallel_for(lines, grain_for_bytes(line_bytes), scatter_lines, &job);
+        parallel_for_items(lines, line_bytes, scatter_lines, &job);
     } else if (line_bytes > FAR_BYTES / 2 && s->rows > 1 && pool_size() > 1 &&
                (row_bytes >= SHARED_ROW_BYTES || s->rows * row_bytes > UNCACHED_BYTES)) {
         parallel_for(s->rows, ceil_div(s->rows, min_i64(pool_size(), MAX_OWNERS)), scatter_owned_rows, &job);

@@ -115,6 +115,5 @@ static void one_hot_task(void *context, int64_t begin, int64_t end) {
 }
 
 void fill_one_hot(OneHot *job) {
-    parallel_for(job->outer, grain_for_bytes(plane_bytes(job) + job->inner * (int64_t)sizeof(int64_t)), one_hot_task,
-                 job);
+    parallel_for_items(job->outer, plane_bytes(job) + job->inner * (int64_t)sizeof(int64_t), one_hot_task, job);
 }

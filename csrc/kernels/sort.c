@@ -74,7 +74,7 @@ static void sort_shared_row(Sorting *s) {
     Piece pieces[MAX_PIECES];
     pieces[0] = whole_row(s);
     s->pieces = pieces;
-    parallel_for(s->job.length, grain_for_bytes(2 * (int64_t)s->bytes), encode_task, s);
+    parallel_for_items(s->job.length, 2 * (int64_t)s->bytes, encode_task, s);
     const int64_t wanted = min_i64(min_i64(16 * (int64_t)pool_size(), MAX_PIECES), s->job.length / 2048);
     for (s->piece_count = 1; s->piece_count < wanted; s->piece_count *= 2) {
         parallel_for(s->piece_count, 1, split_task, s);
@@ -84,7 +84,7 @@ static void sort_shared_row(Sorting *s) {
 }
 
 static bool for_each_row(Sorting *s, RangeTask task) {
-    parallel_for(s->job.rows, grain_for_bytes(ELEMENT_COST * (s->job.length + 4)), task, s);
+    parallel_for_items(s->job.rows, ELEMENT_COST * (s->job.length + 4), task, s);
     return !s->has_failed || fail(ERROR_RESOURCE_EXHAUSTED, "out of memory for rows of %lld", (long long)s->job.length);
 }
 
@@ -153,7 +153,7 @@ bool argsort_rows(const Sort *job) {
     for (int64_t row = 0; is_done && row < job->rows; row++) {
         s.job.in = element_at(job->in, row * length, s.bytes);
         s.job.out = element_at(job->out, row * length, sizeof(int32_t));
-        parallel_for(length, grain_for_bytes(16), pack_task, &s);
+        parallel_for_items(length, 16, pack_task, &s);
         is_done = sort_rows(&(Sort){s.spare, s.spare, DT_INT64, false, 1, length});
         convert_elements(DT_INT32, s.job.out, DT_INT64, s.spare, length);
     }

@@ -96,7 +96,7 @@ static void round_task(void *context, int64_t begin, int64_t end) {
 
 static bool run_round(const TopK *job, const int32_t *labels, int64_t pieces) {
     Round round = {job, labels, pieces};
-    parallel_for(job->rows * pieces, grain_for_bytes(12 * job->length / pieces + 200 * job->k), round_task, &round);
+    parallel_for_items(job->rows * pieces, 12 * job->length / pieces + 200 * job->k, round_task, &round);
     return !round.has_failed ||
            fail(ERROR_RESOURCE_EXHAUSTED, "out of memory for rows of %lld", (long long)job->length);
 }

@@ -50,7 +50,7 @@ static bool cross_kernel(Call *c) {
     CrossJob job = {elements_as(c->in[0], dtype, &wide_a), elements_as(c->in[1], dtype, &wide_b),
                     output_as(out, dtype, &wide_out)};
     const bool has_memory = job.a && job.b && job.out;
-    if (has_memory) parallel_for(out->count / 3, grain_for_bytes(9 * (int64_t)dtype_size(dtype)), tasks[dtype], &job);
+    if (has_memory) parallel_for_items(out->count / 3, 9 * (int64_t)dtype_size(dtype), tasks[dtype], &job);
     tensor_release(wide_a);
     tensor_release(wide_b);
     return finish_output(out, wide_out, has_memory);

@@ -7,8 +7,8 @@
 #include "kernels/layout.h"
 
 enum {
-    BLOCK_BYTES = 4096,
-    LONG_ROW = 64,  // From here on, a call for each row costs less than expanding an operand for each block.
+    BLOCK_BYTES = 8192,
+    LONG_ROW_BYTES = 512,  // From here on, a call for each row costs less than expanding an operand for each block.
     STREAMED_PIECE_BYTES = 2048,  // Large outputs are computed in pieces of this size, and streamed past the cache.
 };
 
@@ -44,7 +44,7 @@ static int64_t period_of(const Map *map, int operand) {
     return period;
 }
 
-// A block is a whole number of periods, and of unrolled vectors too if there is room.
+// A block is a whole number of periods or else of rows, and of unrolled vectors too if there is room.
 static void plan_blocks(Map *map) {
     map->periodic = 0;
     map->block = map->count;
@@ -59,6 +59,7 @@ static void plan_blocks(Map *map) {
             unit = max_i64(unit, period);
         }
     }
+    if (unit == 1 && map->axes[0].size <= room) unit = map->axes[0].size;
     while (unit % 32 != 0 && unit * 2 <= room) unit *= 2;
     map->block = room - (uint32_t)room % (uint32_t)unit;
 }
@@ -66,9 +67,10 @@ static void plan_blocks(Map *map) {
 static void plan_broadcast(Map *map, const Extent *out, const Extent *in) {
     merge_axes(map, out, in);
     plan_blocks(map);
-    if (map->axes[0].size < (map->periodic == map->expanded ? SMALL_BLOCK : LONG_ROW)) {
+    const int64_t row = map->axes[0].size, bytes = (int64_t)dtype_size(map->step.in_dtypes[map->step.n_in - 1]);
+    if (map->periodic == map->expanded ? row < SMALL_BLOCK : row * bytes < LONG_ROW_BYTES) {
         map->walk = WALK_BLOCKS;
-        if (map->count > map->grain) map->grain = ceil_div(map->grain, map->block) * map->block;
+        map->grain = even_grain(map->count, map->grain, map->block);
         return;
     }
     map->walk = WALK_ROWS;
@@ -86,37 +88,40 @@ void map_plan(Map *map, const Extent *out, const Extent *in) {
     map->scalars = scalars;
     map->expanded = expanded;
     // Chunks start on cache lines.
-    map->grain = out->count <= SMALL_BLOCK ? SMALL_BLOCK : (grain_for_bytes(map->step.cost) | (LINE_BYTES - 1)) + 1;
+    map->grain = even_grain(out->count, max_i64(grain_for_bytes(map->step.cost), SMALL_BLOCK), 2 * LINE_BYTES);
     if (expanded) plan_broadcast(map, out, in);
 }
 
+// It holds a copy of all that a flat walk reads, since each pointer that a worker follows is a wait for another core.
 typedef struct Job {
-    const Map *map;
-    char *out;
-    const void *const *in;
+    _Alignas(LINE_BYTES) Step step;
+    unsigned scalars;
     bool is_streamed;
     atomic_bool has_failed;
+    char *out;
+    const void *in[MAX_OPERANDS];
+    const Map *map;
 } Job;
 
 // Runs the step on `count` elements, from `offset` elements into the arrays of `in`.
-static inline bool run_from(const Map *map, void *out, const void *const *in, int64_t offset, int64_t count) {
+static inline bool run_from(const Job *job, void *out, const void *const *in, int64_t offset, int64_t count) {
     const void *operands[MAX_OPERANDS];
-    for (int i = 0; i < map->step.n_in; i++) {
-        operands[i] = (const char *)in[i] + (map->scalars >> i & 1 ? 0 : offset * dtype_size(map->step.in_dtypes[i]));
+    for (int i = 0; i < job->step.n_in; i++) {
+        operands[i] = (const char *)in[i] + (job->scalars >> i & 1 ? 0 : offset * dtype_size(job->step.in_dtypes[i]));
     }
-    return step_run(&map->step, out, operands, map->scalars, count);
+    return step_run(&job->step, out, operands, job->scalars, count);
 }
 
 // Only whole cache lines are streamed.
-static bool run_streamed(const Map *map, char *out, const void *const *in, int64_t count) {
+static bool run_streamed(const Job *job, char *out, const void *const *in, int64_t count) {
     _Alignas(LINE_BYTES) char piece[STREAMED_PIECE_BYTES];
-    const int shift = __builtin_ctzl(dtype_size(map->step.out_dtype));
+    const int shift = __builtin_ctzl(dtype_size(job->step.out_dtype));
     int64_t done = (int64_t)(-(uintptr_t)out % LINE_BYTES) >> shift;
-    if (done > 0 && !run_from(map, out, in, 0, done)) return false;
+    if (done > 0 && !run_from(job, out, in, 0, done)) return false;
     for (;;) {
         int64_t bytes = min_i64(STREAMED_PIECE_BYTES, (count - done) << shift & -LINE_BYTES);
-        if (bytes == 0) return done == count || run_from(map, out + (done << shift), in, done, count - done);
-        if (!run_from(map, piece, in, done, bytes >> shift)) return false;
+        if (bytes == 0) return done == count || run_from(job, out + (done << shift), in, done, count - done);
+        if (!run_from(job, piece, in, done, bytes >> shift)) return false;
         copy_rows(out + (done << shift), 0, piece, 0, 1, bytes, true);
         done += bytes >> shift;
     }
@@ -124,27 +129,28 @@ static bool run_streamed(const Map *map, char *out, const void *const *in, int64
 
 // Computes `count` elements of the output from `begin` on, out of operands that start at `in`.
 static inline void run_span(Job *job, int64_t begin, const void *const *in, int64_t count) {
-    const Map *map = job->map;
-    const int64_t size = (int64_t)dtype_size(map->step.out_dtype);
+    const int64_t size = (int64_t)dtype_size(job->step.out_dtype);
     char *out = job->out + begin * size;
     bool is_defined = job->is_streamed && count * size >= STREAMED_PIECE_BYTES
-                          ? run_streamed(map, out, in, count)
-                          : step_run(&map->step, out, in, map->scalars, count);
+                          ? run_streamed(job, out, in, count)
+                          : step_run(&job->step, out, in, job->scalars, count);
     if (!is_defined) atomic_store_explicit(&job->has_failed, true, memory_order_relaxed);
 }
 
 static inline const void *element_of(const Job *job, int operand, int64_t index) {
-    return (const char *)job->in[operand] + index * dtype_size(job->map->step.in_dtypes[operand]);
+    return (const char *)job->in[operand] + index * dtype_size(job->step.in_dtypes[operand]);
 }
 
-static void walk_flat(Job *job, int64_t begin, int64_t end) {
+static void walk_flat(void *context, int64_t begin, int64_t end) {
+    Job *job = context;
     const void *operands[MAX_OPERANDS];
-    for (int i = 0; i < job->map->step.n_in; i++)
-        operands[i] = element_of(job, i, job->map->scalars >> i & 1 ? 0 : begin);
+    for (int i = 0; i < job->step.n_in; i++) operands[i] = element_of(job, i, job->scalars >> i & 1 ? 0 : begin);
     run_span(job, begin, operands, end - begin);
+    finish_streaming(job->is_streamed);
 }
 
-static void walk_rows(Job *job, int64_t begin, int64_t end) {
+static void walk_rows(void *context, int64_t begin, int64_t end) {
+    Job *job = context;
     const Map *map = job->map;
     int64_t index[MAX_RANK], offsets[MAX_OPERANDS] = {0}, rest = begin;
     for (int axis = 0; axis < map->rank; axis++) {
@@ -167,9 +173,11 @@ static void walk_rows(Job *job, int64_t begin, int64_t end) {
             if (!is_finished) break;
         }
     }
+    finish_streaming(job->is_streamed);
 }
 
-static void walk_blocks(Job *job, int64_t begin, int64_t end) {
+static void walk_blocks(void *context, int64_t begin, int64_t end) {
+    Job *job = context;
     const Map *map = job->map;
     _Alignas(LINE_BYTES) char blocks[MAX_OPERANDS][BLOCK_BYTES];
     _Static_assert(SMALL_BLOCK * MAX_ELEMENT_BYTES <= BLOCK_BYTES, "a small block of any dtype must fit");
@@ -192,13 +200,6 @@ static void walk_blocks(Job *job, int64_t begin, int64_t end) {
         }
         run_span(job, begin, operands, count);
     }
-}
-
-static void walk(void *context, int64_t begin, int64_t end) {
-    static void (*const walks[])(Job *, int64_t, int64_t) = {
-        [WALK_FLAT] = walk_flat, [WALK_ROWS] = walk_rows, [WALK_BLOCKS] = walk_blocks};
-    Job *job = context;
-    walks[job->map->walk](job, begin, end);
     finish_streaming(job->is_streamed);
 }
 
@@ -212,7 +213,9 @@ static bool suits_streaming(const Map *map, const void *out, const void *const *
 }
 
 bool map_run_in_chunks(const Map *map, void *out, const void *const *in) {
-    Job job = {.map = map, .out = out, .in = in, .is_streamed = suits_streaming(map, out, in)};
-    parallel_for(map->count, map->grain, walk, &job);
+    static const RangeTask walks[] = {[WALK_FLAT] = walk_flat, [WALK_ROWS] = walk_rows, [WALK_BLOCKS] = walk_blocks};
+    Job job = {map->step, map->scalars, suits_streaming(map, out, in), .out = out, .map = map};
+    for (int i = 0; i < map->step.n_in; i++) job.in[i] = in[i];
+    parallel_for(map->count, map->grain, walks[map->walk], &job);
     return !atomic_load_explicit(&job.has_failed, memory_order_relaxed);
 }

@@ -10,16 +10,16 @@ void split_into_tiles(Tiling *tiling, int64_t capacity) {
     int64_t slab = lanes->length * lanes->inner;
     if (lanes->length <= longest && slab <= capacity && lanes->inner <= TILE_LANES) {
         if (element_count(lanes) <= capacity && lane_count(lanes) <= TILE_LANES) return;
-        tile->outer = min_i64(capacity / slab, TILE_LANES / lanes->inner);
-        // Row loops take rows in groups of up to 16.
-        if (tile->outer > 16) tile->outer -= tile->outer % 16;
+        const int64_t most = min_i64(capacity / slab, TILE_LANES / lanes->inner);
+        const int64_t group = most >= 64 ? 16 : 1;  // Row loops take rows in groups of up to 16.
+        tile->outer = even_grain(lanes->outer, most - most % group, group);
         tiling->count = ceil_div(lanes->outer, tile->outer);
         return;
     }
     tile->outer = 1;
     if (lanes->length > 2 * SHORTEST_PART) {
         int64_t fitting = max_i64(capacity / lanes->inner / SHORTEST_PART, 1) * SHORTEST_PART;
-        tile->length = min_i64(lanes->length, min_i64(fitting, longest));
+        tile->length = min_i64(lanes->length, even_grain(lanes->length, min_i64(fitting, longest), SHORTEST_PART));
     }
     int64_t widest = min_i64(capacity / tile->length, TILE_LANES);
     if (lanes->inner > widest) {
@@ -57,5 +57,5 @@ static void run_tiles(void *context, int64_t begin, int64_t end) {
 
 void share_out_tiles(const Tiling *tiling, int64_t element_cost, TileTask task, const void *context) {
     int64_t tile_cost = tile_lanes(&tiling->tile) * (tiling->tile.length + 1) * element_cost;
-    parallel_for(tiling->count, grain_for_bytes(tile_cost), run_tiles, &(TileJob){tiling, task, context});
+    parallel_for_items(tiling->count, tile_cost, run_tiles, &(TileJob){tiling, task, context});
 }

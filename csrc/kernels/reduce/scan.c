@@ -180,7 +180,7 @@ static void scan_in_dtype(const Scan *scan, DType dtype, void *out, const void *
     } else if (scan->kind == SCAN_SUM && lanes.inner == 1 && lanes.outer == 1 && lanes.length > 4 * TILE_ELEMENTS) {
         sum_long_row(&job);
     } else if (lanes.outer >= 4 * pool_size() || lanes.inner < 4 * NARROW) {
-        parallel_for(lanes.outer, grain_for_bytes(2 * slab * (int64_t)bytes), scan_slabs, &job);
+        parallel_for_items(lanes.outer, 2 * slab * (int64_t)bytes, scan_slabs, &job);
     } else {
         // Columns are independent, so their division may follow the pool. Wide strips stream best.
         int64_t strip = min_i64(ceil_div(lanes.inner, pool_size() * NARROW) * NARROW, TILE_LANES);

@@ -1,6 +1,7 @@
 // A block is copied as planes of two of its axes, by the loop that suits their strides.
 #include "kernels/simd/copy_block.h"
 
+#include "base/shape.h"
 #include "kernels/simd/moves.h"
 #include "kernels/simd/transpose_tiles.h"
 
@@ -97,19 +98,28 @@ ALWAYS_INLINE vu8 splat_word(const char *from, size_t unit) {
 }
 
 ALWAYS_INLINE void repeat_words_of(char *out, const char *in, const Plane *plane, size_t unit) {
-    const CopyAxis outer = plane->outer;
-    const size_t bytes = (size_t)plane->inner.size * unit;
+    CopyAxis outer = plane->outer;
+    const int64_t bytes = plane->inner.size * (int64_t)unit;
+    if (outer.out_stride == bytes && bytes <= 4 * VECTOR_BYTES) {
+        // Whole vectors run on into the next rows, which are written after them.
+        const int64_t last_rows = min_i64((VECTOR_BYTES - 1) / (int)bytes + 1, outer.size);
+        outer.size -= last_rows;
+        if (bytes <= VECTOR_BYTES) {
+            ALONG(outer, out, in, store_vector(to, splat_word(from, unit)))
+        } else {
+            ALONG(outer, out, in, const vu8 words = splat_word(from, unit);
+                  for (int at = 0; at < 4 * VECTOR_BYTES && at < bytes; at += VECTOR_BYTES)
+                      store_vector(to + at, words))
+        }
+        out += outer.size * bytes;
+        in += outer.size * outer.in_stride;
+        outer.size = last_rows;
+    }
     if (bytes >= VECTOR_BYTES) {
         const bool stream = plane->stream && bytes >= MIN_STREAMED_RUN;
         ALONG(outer, out, in, write_run(to, NULL, splat_word(from, unit), unit, 0, bytes, stream))
-        return;
-    }
-    _Pragma("GCC unroll 8") for (int shift = __builtin_ctz(VECTOR_BYTES) - 1; shift >= 0; shift--) {
-        const size_t piece = (size_t)1 << shift;
-        if (piece < unit || bytes < piece) continue;
-        ALONG(outer, out, in, vu8 words = splat_word(from, unit); memcpy(to, &words, piece);
-              memcpy(to + bytes - piece, &words, piece))
-        return;
+    } else {
+        ALONG(outer, out, in, for (int64_t at = 0; at < bytes; at += unit) memcpy(to + at, from, unit))
     }
 }
 

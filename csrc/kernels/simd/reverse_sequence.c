@@ -92,7 +92,7 @@ int64_t PER_ISA(reverse_sequences)(void *out, const void *in, const Sequences *s
                                    bool are_int64) {
     Reversal job = {out, in, *shape, lengths, are_int64};
     const int64_t items = shape->outer * shape->first * shape->between * shape->second;
-    parallel_for(items, grain_for_bytes(2 * shape->unit_bytes), reverse_range, &job);
+    parallel_for_items(items, 2 * shape->unit_bytes, reverse_range, &job);
     if (!job.has_bad_length) return NO_BAD_LENGTH;
     const int64_t steps = shape->steps_come_first ? shape->first : shape->second;
     const int64_t last = (shape->steps_come_first ? shape->second : shape->first) - 1;

@@ -34,7 +34,7 @@ static void descent_task(void *context, int64_t begin, int64_t end) {
 
 int64_t find_descent(Coordinates of, int64_t first, int64_t columns, bool is_strict) {
     DescentSearch job = {{of.rows + first, of.count, of.rank}, columns, is_strict, NOT_FOUND};
-    parallel_for(of.count, grain_for_bytes(8 * of.rank), descent_task, &job);
+    parallel_for_items(of.count, 8 * of.rank, descent_task, &job);
     return (int64_t)job.found;
 }
 

@@ -144,7 +144,7 @@ bool order_rows(Coordinates of, int64_t columns, int64_t *sorted, int64_t *order
         sort_columns(&sort, unsorted);
     }
     sort.spare = (uint64_t *)order;
-    parallel_for(of.count, grain_for_bytes(16), position_task, &sort);
+    parallel_for_items(of.count, 16, position_task, &sort);
     workspace_release(&space);
     if (sort.has_moved) {
         gather_rows(&(Selection){1, 1, of.count, of.count, of.rank, 8, 1, {of.count}}, sorted, of.rows, order, 8);

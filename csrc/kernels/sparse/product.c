@@ -77,6 +77,6 @@ static void dot_task(void *context, int64_t begin, int64_t end) {
 
 bool dot_picks(const PickedRows *rows) {
     Product job = product_of(rows);
-    parallel_for(rows->count, grain_for_bytes(2 * job.row_bytes + 24), dot_task, &job);
+    parallel_for_items(rows->count, 2 * job.row_bytes + 24, dot_task, &job);
     return !job.has_failed;
 }

@@ -289,8 +289,8 @@ bool correlate_directly(const Correlation *c) {
     if (bytes == 0) return multiply_windows(c, c->in, s.axes);
     Workspace space;
     if (!(s.out = workspace_take(&space, bytes))) return false;
-    parallel_for(c->window->batch * s.axes[0].size * s.axes[1].size,
-                 grain_for_bytes(2 * s.axes[2].size * s.pixel_bytes), stage_lines, &s);
+    parallel_for_items(c->window->batch * s.axes[0].size * s.axes[1].size, 2 * s.axes[2].size * s.pixel_bytes,
+                       stage_lines, &s);
     const bool ok = multiply_windows(c, s.out, s.axes);
     workspace_release(&space);
     return ok;

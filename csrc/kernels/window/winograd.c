@@ -123,7 +123,7 @@ static void multiply_plane(void *job, int64_t plane, int64_t end) {
 }
 
 static void transform_all(Winograd *job, int64_t rows, const Planes *planes, RangeTask task) {
-    parallel_for(rows, grain_for_bytes(2 * PLANES * planes->columns * (int64_t)sizeof(float)), task, job);
+    parallel_for_items(rows, 2 * PLANES * planes->columns * (int64_t)sizeof(float), task, job);
 }
 
 bool correlate_by_winograd(const Correlation *c, bool *is_finite) {

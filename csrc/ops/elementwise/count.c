@@ -33,7 +33,7 @@ static bool count_nonzero_kernel(Call *c) {
     const DType dtype = c->in[0]->dtype;
     Count count = {.input = c->in[0]};
     elementwise_step(&count.is_nonzero, OP(NotEqual), NULL, (DType[]){dtype, dtype}, 2);
-    parallel_for(c->in[0]->count, grain_for_bytes((int64_t)dtype_size(dtype)), count_range, &count);
+    parallel_for_items(c->in[0]->count, (int64_t)dtype_size(dtype), count_range, &count);
     *(int64_t *)c->out[0]->data = count.total;
     return true;
 }

@@ -73,7 +73,7 @@ static bool band_kernel(Call *c) {
     const int64_t matrix_bytes = band->rows * row_bytes, masked = min_i64(MASK_BYTES / matrix_bytes, matrices / 8);
     BandJob job = {band, c->out[0]->data, c->in[0]->data};
     if (masked == 0) {
-        parallel_for(matrices * band->rows, grain_for_bytes(2 * row_bytes + 64), band_rows, &job);
+        parallel_for_items(matrices * band->rows, 2 * row_bytes + 64, band_rows, &job);
         return true;
     }
     _Alignas(64) char mask[MASK_BYTES];

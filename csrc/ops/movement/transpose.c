@@ -56,7 +56,7 @@ static void conjugate_range(void *tensor, int64_t begin, int64_t end) {
 static bool transpose_kernel(Call *c) {
     Tensor *out = c->out[0];
     read_view(c);
-    if (conjugates(c->op, out)) parallel_for(out->count, grain_for_bytes(dtype_size(out->dtype)), conjugate_range, out);
+    if (conjugates(c->op, out)) parallel_for_items(out->count, dtype_size(out->dtype), conjugate_range, out);
     return true;
 }
 

@@ -82,7 +82,7 @@ static void in_top_k_task(void *context, int64_t begin, int64_t end) {
 }
 
 static bool in_top_k_kernel(Call *c) {
-    parallel_for(c->out[0]->count, grain_for_bytes(4 * c->in[0]->dims[1] + 64), in_top_k_task, c);
+    parallel_for_items(c->out[0]->count, 4 * c->in[0]->dims[1] + 64, in_top_k_task, c);
     return true;
 }
 

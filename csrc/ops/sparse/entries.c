@@ -156,7 +156,7 @@ static void window_task(void *context, int64_t begin, int64_t end) {
 static bool window_kernel(Call *c) {
     Window window = {c->in[0]->data, c->in[1]->data, .is_inside = c->out[0]->data};
     if (!read_shape(c, 2, &window.size)) return false;
-    parallel_for(c->out[0]->count, grain_for_bytes(8 * window.size.rank), window_task, &window);
+    parallel_for_items(c->out[0]->count, 8 * window.size.rank, window_task, &window);
     return true;
 }
 
