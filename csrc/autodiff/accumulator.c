@@ -19,19 +19,21 @@ void accumulator_clear(Accumulator *a) {
 
 static bool sweep(Accumulator *a) {
     size_t n_kept = 0;
-    bool ok = true;
+    IdMap emptied = {0};
+    if (!id_map_reserve(&emptied, a->n_duals)) return false;
     id_map_clear(&a->positions);
+    a->positions = emptied;
     for (size_t i = 0; i < a->n_duals; i++) {
         if (a->duals[i].primal->references == 1) {
             release_dual(a->duals[i]);
         } else {
-            ok = ok && id_map_set(&a->positions, a->duals[i].primal->id, (int64_t)n_kept);
+            id_map_set(&a->positions, a->duals[i].primal->id, (int64_t)n_kept);
             a->duals[n_kept++] = a->duals[i];
         }
     }
     a->n_duals = n_kept;
     a->sweep_at = 2 * n_kept + 4;
-    return ok;
+    return true;
 }
 
 bool accumulator_set(Accumulator *a, Tensor *primal, Tensor *tangent) {

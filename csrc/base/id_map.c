@@ -4,8 +4,10 @@
 
 #include "base/memory.h"
 
-static bool grow(IdMap *map) {
-    IdMap grown = {.capacity = map->capacity ? 4 * map->capacity : 64, .count = map->count};
+bool id_map_reserve(IdMap *map, size_t count) {
+    if (2 * count <= map->capacity) return true;
+    IdMap grown = {.capacity = 64, .count = map->count};
+    while (grown.capacity < 2 * count) grown.capacity *= 4;
     grown.slots = memory_alloc(grown.capacity * sizeof *grown.slots);
     if (!grown.slots) return false;
     memset(grown.slots, 0, grown.capacity * sizeof *grown.slots);
@@ -18,7 +20,7 @@ static bool grow(IdMap *map) {
 }
 
 bool id_map_set(IdMap *map, uint64_t id, int64_t index) {
-    if (2 * map->count >= map->capacity && !grow(map)) return false;
+    if (2 * map->count >= map->capacity && !id_map_reserve(map, map->count + 1)) return false;
     struct IdSlot *slot = id_map_slot(map, id);
     map->count += slot->id == 0;
     *slot = (struct IdSlot){id, index};

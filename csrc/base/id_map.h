@@ -30,5 +30,8 @@ static inline int64_t id_map_get(const IdMap *map, uint64_t id) {
     return slot->id ? slot->index : ABSENT;
 }
 
+// Makes room, so that `id_map_set` cannot fail while there are fewer than `count` ids.
+bool id_map_reserve(IdMap *map, size_t count);
+
 bool id_map_set(IdMap *map, uint64_t id, int64_t index);
 void id_map_clear(IdMap *map);

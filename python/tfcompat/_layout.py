@@ -11,7 +11,7 @@ from contextlib import suppress
 from types import MethodType
 from typing import Any, NamedTuple
 
-from tfcompat._core import Tensor, convert
+from tfcompat._core import Tensor, check_stack, convert
 from tfcompat._dtypes import DType
 from tfcompat._placeholders import is_array
 from tfcompat._structure import CUSTOM, KINDS, MAPPING, NAMEDTUPLE, SEQUENCE, children, is_leaf, rebuild, sorted_keys
@@ -97,6 +97,7 @@ class Description:
         if type(value) in LITERAL_TYPES:
             return _constant(value)
         if not is_leaf(value):
+            check_stack()
             kind = KINDS[type(value)]
             return Container(type(value), _keys(value, kind), tuple(map(self._describe, children(value, kind))))
         spec: Any

@@ -14,6 +14,7 @@ from tfcompat._indexed_slices import IndexedSlices
 from tfcompat._ragged.tensor import RaggedTensor, operand
 from tfcompat._sparse import SparseTensor
 from tfcompat._tape import GradientTape, flat_leaves, with_rows_of
+from tfcompat.errors import ResourceExhaustedError
 
 _Backward = Callable[[list[Tensor]], list[Tensor | None]]
 
@@ -34,8 +35,10 @@ def _takes_variables(function: Callable[..., Any]) -> bool:
 
 
 def _raising(error: Exception) -> _Backward:
+    origin = error.__traceback__  # Each `raise` would add to it, and keep its callers' frames alive.
+
     def backward(gradients: list[Tensor]) -> list[Tensor | None]:
-        raise error
+        raise error.with_traceback(origin)
 
     return backward
 
@@ -52,6 +55,8 @@ def _traced(backward: _Backward, results: list[Tensor]) -> tuple[_Backward, list
     try:
         with Graph() as graph:
             graph.set_outputs(backward([graph.add_input(result.dtype, result._dims) for result in results]))
+    except (MemoryError, RecursionError, ResourceExhaustedError):  # Another trace might succeed.
+        raise
     except Exception as error:  # It matters only to a caller who asks for the gradient.
         return _raising(error), []
     finally:
