@@ -142,7 +142,7 @@ static bool run_kernel(Frame *frame, const Instruction *step) {
                  step->n_out,
                  step->plan,
                  .view_offset = UNKNOWN};
-    return step->action == DO_NOTHING || call.op->kernel(&call);
+    return step->action == DO_NOTHING || call_kernel(&call);
 }
 
 static bool run_view(Frame *frame, const Instruction *step) {
@@ -244,7 +244,7 @@ static Tensor *list_of(Tensor **items, int count) {
 static bool run_case(Frame *frame, const Instruction *step) {
     const Subgraphs *branches = subgraphs_of(step->node->attrs);
     int branch;
-    if (!read_branch(frame->values[step->in[0]], branches->count, &branch)) return false;
+    if (!check_stack() || !read_branch(frame->values[step->in[0]], branches->count, &branch)) return false;
     const Plan *plan = frame->plan->children[step->first_child + branch];
     if (!prepare_frame(&frame->children[step->first_child + branch], plan)) return false;
     Frame *child = frame->children[step->first_child + branch];
@@ -362,7 +362,7 @@ static bool run_while(Frame *frame, const Instruction *step) {
     const Plan *plan = frame->plan->children[step->first_child];
     const int count = step->n_out - 2, n_saved = plan->n_results - count - 1;
     bool holds;
-    if (!read_condition(frame->values[step->in[0]], &holds) ||
+    if (!check_stack() || !read_condition(frame->values[step->in[0]], &holds) ||
         !prepare_frame(&frame->children[step->first_child], plan))
         return false;
     Frame *body = frame->children[step->first_child];

@@ -322,6 +322,10 @@ static Tensor **simplified_case(Scope *s, Simplifier *p, const Node *node, bool 
     return out;
 }
 
+// A wrong guess at a loop's shapes doubles the work on the loops inside it, so one graph gets only so many.
+enum { MAX_WRONG_GUESSES = 64 };
+static _Thread_local int n_wrong_guesses;
+
 // The first values' shapes are tried as the invariants where they are more exact than those declared.
 static Tensor **simplified_while(Scope *s, const Node *node, bool with_saved) {
     const Graph *old = subgraphs_of(node->attrs)->graphs[0];
@@ -334,7 +338,9 @@ static Tensor **simplified_while(Scope *s, const Node *node, bool with_saved) {
     }
     if (s->has_failed) return NULL;
     Tensor *const *captures = node->in + count + 1;
-    Graph *body = is_more_exact ? retrace((Retrace){old, firsts, captures, with_saved, true, true}) : NULL;
+    const bool guesses = is_more_exact && n_wrong_guesses < MAX_WRONG_GUESSES;
+    Graph *body = guesses ? retrace((Retrace){old, firsts, captures, with_saved, true, true}) : NULL;
+    n_wrong_guesses += guesses && !body;
     if (!body) body = retrace((Retrace){old, old->inputs.items, captures, with_saved, true});
     scope_check(s, body);
     Tensor **out = apply_while(s, node->in[0], firsts, body);
@@ -358,6 +364,7 @@ static bool visit(Replay *replay, const Node *original, const Node *node, unsign
 Graph *optimize(const Graph *graph, Tensor *const *arguments) {
     const Mode mode = thread_mode;
     thread_mode = (Mode){0};
+    n_wrong_guesses = 0;
     Graph *optimized = retrace((Retrace){graph, arguments ? arguments : graph->inputs.items});
     thread_mode = mode;
     return optimized;

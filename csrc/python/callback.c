@@ -34,6 +34,7 @@ static bool call_with_gil(PyCallback *self, Tensor *const *in, int n_in, Tensor 
 }
 
 static bool call_function(Callback *callback, Tensor *const *in, int n_in, Tensor **out, int n_out) {
+    if (!check_stack()) return false;
     void *state = enter_python();
     const bool ok = call_with_gil(((Link *)callback)->owner, in, n_in, out, n_out);
     leave_python(state);

@@ -243,6 +243,9 @@ def is_spelt_out(value: Any, /) -> bool:
 def pack_results(template: Any, results: Sequence[Tensor], /) -> Any: ...
 def functions_run_eagerly() -> bool: ...
 def run_functions_eagerly(run_eagerly: bool, /) -> None: ...
+def check_stack() -> None:
+    """Raises RecursionError if this thread's C stack is nearly used up."""
+
 def trace_position() -> int:
     """How many nodes the graph being traced has."""
 
