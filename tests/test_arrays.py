@@ -4,15 +4,8 @@ import numpy as np
 import pytest
 
 import tfcompat as tf
+from helpers import gradient
 from tfcompat._core import Graph
-
-
-def gradient(function, values):
-    x = tf.convert_to_tensor(values)
-    with tf.GradientTape() as tape:
-        tape.watch(x)
-        y = function(x)
-    return tape.gradient(y, x)
 
 
 def test_check_numerics_checks_the_gradient():

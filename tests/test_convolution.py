@@ -1,19 +1,15 @@
 """The kernels behind convolutions and pooling: every path and edge, their accuracy and their memory."""
 
 import itertools
-import subprocess
 import sys
 
 import numpy as np
 import pytest
 
 import tfcompat as tf
+from helpers import small_integers
+from processes import output_of
 from table.convolution import convolve, pool
-
-
-def small_integers(rng, shape, dtype=np.float32):
-    """Values whose products and sums are exact in any order."""
-    return rng.integers(-3, 4, shape).astype(dtype)
 
 
 def with_gradients(function, arrays, make_upstream):
@@ -161,12 +157,6 @@ def test_batched_jacobians_agree_with_a_loop(data_format):
         np.testing.assert_allclose(got, want, atol=1e-12)
 
 
-def run_python(source):
-    done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
 def test_results_do_not_depend_on_the_threads():
     source = """
 import hashlib, numpy as np, tfcompat as tf
@@ -179,7 +169,7 @@ with tf.GradientTape() as tape:
     y = tf.nn.max_pool(tf.nn.avg_pool(y, 3, 1, "SAME"), 3, 2, "SAME")
 print([hashlib.sha1(each.numpy()).hexdigest() for each in (y, *tape.gradient(y, sources))])
 """
-    assert run_python(source.format(1)) == run_python(source.format(5))
+    assert output_of(source.format(1)) == output_of(source.format(5))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -197,4 +187,4 @@ tf.raw_ops.Conv2DBackpropFilter(
 tf.nn.max_pool(x, 8, 8, "SAME")
 print(peak() - before)
 """
-    assert float(run_python(source)) < 50, "MiB, for images of 125 MiB"
+    assert float(output_of(source)) < 50, "MiB, for images of 125 MiB"

@@ -37,12 +37,14 @@ def resident_mebibytes_after(losses, steps):
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-@pytest.mark.parametrize("name", ["digits", "train_mlp", "newton"])
-def test_reports_a_good_accuracy(name, capsys, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "least"), [("digits", 88), ("train_mlp", 88), ("newton", 88), ("train_cnn", 97), ("bag_of_embeddings", 80)]
+)
+def test_reports_a_good_accuracy(name, least, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", [name])
     load(name).main()
     percentages = re.findall(r"([\d.]+)% of", capsys.readouterr().out)
-    assert min(map(float, percentages)) > 88
+    assert min(map(float, percentages)) >= least
 
 
 @pytest.mark.parametrize("classifier", ["nearest_neighbours", "naive_bayes"])
@@ -76,3 +78,25 @@ def test_training_memory_is_flat():
     losses = training_losses()
     settled = resident_mebibytes_after(losses, 2000)
     assert resident_mebibytes_after(losses, 100_000) - settled < 1
+
+
+def test_convolutional_losses_follow_tensorflows():
+    def first_epoch(library):
+        example, rng = load("train_cnn", library), np.random.default_rng(0)
+        return example.train_epoch(example.Network(rng), *example.load_split()[:2], rng)
+
+    got, want = first_epoch("tfcompat"), first_epoch("tensorflow")
+    np.testing.assert_allclose(got[:5], want[:5], rtol=1e-4)
+    # Rounding can flip a ReLU or move a maximum, after which the runs drift apart a little.
+    np.testing.assert_allclose(got, want, rtol=3e-2)
+
+
+def test_ragged_training_agrees_with_tensorflow():
+    def outcome(library):
+        example, rng = load("bag_of_embeddings", library), np.random.default_rng(0)
+        texts, labels, test_texts, _ = example.load_split()
+        model = example.Classifier(texts, rng)
+        return list(itertools.islice(example.train(model, texts, labels, rng), 60)), model(test_texts).numpy()
+
+    for got, want in zip(outcome("tfcompat"), outcome("tensorflow"), strict=True):
+        np.testing.assert_allclose(got, want, rtol=1e-3, atol=1e-3)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import tfcompat as tf
+from helpers import small_integers
 
 LAPACK_DTYPES = [np.float32, np.float64, np.complex64, np.complex128]
 FLIPS = list(itertools.product((False, True), repeat=2))
@@ -19,12 +20,6 @@ def adjoint(x):
 def normal(rng, shape, dtype):
     x = rng.normal(size=shape)
     return (x + 1j * rng.normal(size=shape) if np.dtype(dtype).kind == "c" else x).astype(dtype)
-
-
-def small_integers(rng, shape, dtype):
-    """Values whose products and sums are exact in any order."""
-    x = rng.integers(-3, 4, shape)
-    return (x + 1j * rng.integers(-3, 4, shape) if np.dtype(dtype).kind == "c" else x).astype(dtype)
 
 
 def assert_exact_products(rng, a_shape, b_shape, dtype):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tfcompat as tf
+from helpers import assert_same
 
 each_width = pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32, np.int64, np.complex128])
 ROUNDS = 150
@@ -35,12 +36,6 @@ def random_index(rng, shape):
         return options[rng.integers(len(options))]
 
     return tuple(one(size) for size in shape)
-
-
-def assert_same(tensor, expected):
-    actual = np.asarray(tensor)
-    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
-    assert np.array_equal(actual, expected)
 
 
 @each_width

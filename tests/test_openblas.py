@@ -1,12 +1,11 @@
 """The bundled OpenBLAS beside threads, forks and other copies of itself. Each test needs a fresh process."""
 
 import importlib.util
-import os
-import subprocess
-import sys
 import textwrap
 
 import pytest
+
+from processes import output_of
 
 PRELUDE = """
 import ctypes, os, pathlib, signal, threading
@@ -31,10 +30,7 @@ def keep_solving(matrices):
 
 
 def run(code, before="", **environment):
-    command = [sys.executable, "-W", "ignore", "-c", before + PRELUDE + textwrap.dedent(code)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=120, env=os.environ | environment)
-    assert (result.returncode, result.stderr) == (0, "")
-    return result.stdout
+    return output_of(before + PRELUDE + textwrap.dedent(code), PYTHONWARNINGS="ignore", **environment)
 
 
 def test_loads_on_first_use_and_starts_no_threads():

@@ -1,24 +1,9 @@
 """What a process gets: a light import, any instruction set, any number of threads, and safe forks."""
 
-import os
-import subprocess
-import sys
-import textwrap
-
 import pytest
 
+from processes import output_of, run
 from tfcompat import _core
-
-
-def run(source, **settings):
-    command = [sys.executable, "-c", textwrap.dedent(source)]
-    return subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, timeout=120, check=False)
-
-
-def output_of(source, **settings):
-    done = run(source, **settings)
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout.strip()
 
 
 def test_import_is_silent_and_starts_nothing():

@@ -1,8 +1,5 @@
 """How random streams advance, rewind and fork, which single calls of the op table cannot show."""
 
-import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,6 +8,7 @@ import tensorflow
 
 import tfcompat as tf
 from agreement import assert_agrees
+from processes import output_of
 from tfcompat import _core
 
 
@@ -81,8 +79,7 @@ def test_threads_never_draw_the_same_part_of_a_stream():
 
 
 def _run(program, **environment):
-    command = [sys.executable, "-c", f"import os, zlib, tfcompat as tf\n{program}"]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, check=True).stdout.split()
+    return output_of(f"import os, zlib, tfcompat as tf\n{program}", **environment).split()
 
 
 @pytest.mark.parametrize("seed", [None, 3])

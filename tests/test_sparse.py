@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import tfcompat as tf
+from helpers import gradient
 from tfcompat import _core
 
 HUGE = 2**62
@@ -22,14 +23,6 @@ def parts(sparse):
 
 def dense(sparse):
     return tf.sparse.to_dense(sparse).numpy()
-
-
-def gradient(function, x):
-    x = tf.constant(x)
-    with tf.GradientTape() as tape:
-        tape.watch(x)
-        y = function(x)
-    return tape.gradient(y, x)
 
 
 @pytest.mark.parametrize(

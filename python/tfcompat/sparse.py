@@ -1,4 +1,4 @@
-"""Functions of sparse tensors. They load on first use."""
+"""Functions of sparse tensors."""
 
 from typing import TYPE_CHECKING, Any
 

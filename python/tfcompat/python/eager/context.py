@@ -6,7 +6,8 @@ from _thread import _local
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfcompat._core import Tensor, executing_eagerly
+from tfcompat import executing_eagerly
+from tfcompat._core import Tensor
 from tfcompat._device import current_device_name
 
 __all__ = ["Context", "context", "executing_eagerly"]
