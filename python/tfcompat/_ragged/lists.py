@@ -12,9 +12,22 @@ from tfcompat._ragged import rows
 from tfcompat._ragged.tensor import RaggedTensor, wrap
 from tfcompat._typing import DTypeLike
 
+_MAX_DEPTH = 256
+
 
 def _is_list(value: Any) -> bool:
     return isinstance(value, (list, tuple)) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def _check_depth(pylist: Any) -> None:
+    """Looks at each list once for each depth, so that one which contains itself many times is found quickly too."""
+    parents: Any = [pylist]
+    for _ in range(_MAX_DEPTH - 1):
+        first_filled: Any = next((each for each in chain.from_iterable(parents) if not _is_list(each) or len(each)), None)
+        if not _is_list(first_filled) or not _is_list(first_filled[0]):
+            return
+        parents = {id(each): each for each in chain.from_iterable(parents) if _is_list(each)}.values()
+    raise ValueError(f"ragged.constant: the lists are nested more than {_MAX_DEPTH} deep, or contain themselves")
 
 
 def from_lists(pylist: Any, dtype: DTypeLike, depth: int | None, inner_shape: Any, splits_dtype: DTypeLike) -> Any:
@@ -32,6 +45,8 @@ def from_lists(pylist: Any, dtype: DTypeLike, depth: int | None, inner_shape: An
     nested_splits: list[Tensor] = []
     first_filled = pylist if len(pylist) else None
     while len(nested_splits) != depth and (depth is not None if first_filled is None else _is_list(first_filled[0])):
+        if len(nested_splits) == 1:
+            _check_depth(pylist)
         if nested_splits:
             layers.append(tuple(chain.from_iterable(layers[-1])))
         if (splits := splits_of_rows(layers[-1])) is None:
