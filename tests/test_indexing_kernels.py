@@ -52,7 +52,7 @@ def test_rows_of_every_size_are_gathered_and_replaced(rng, row_bytes):
 @pytest.mark.parametrize("picks", [1, 3, 7, 8, 100, 1023, 1024, 1025, 5000])
 @pytest.mark.parametrize("batches", [1, 3])
 def test_lines_cross_blocks_and_chunks(rng, threads, picks, batches):
-    table = rng.standard_normal((batches, 40_000 // picks, 5), np.float32)
+    table = rng.integers(-99, 99, (batches, 40_000 // picks, 5)).astype(np.float32)  # Exact in any order.
     indices = rng.integers(0, 5, (batches, picks), np.int32)
     expected = np.stack([table[batch][:, indices[batch]] for batch in range(batches)])
     assert_same(tf.gather(table, indices, axis=2, batch_dims=1), expected)

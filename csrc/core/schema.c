@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEFAULT_INTS = 8, MAX_OUTPUT_LIST = 1 << 24 };
+enum { MAX_DEFAULT_INTS = 8 };
 
 #define X(kind, name) name,
 const char *const attr_kind_names[ATTR_KIND_COUNT] = {ATTR_KINDS(X)};
@@ -199,9 +199,9 @@ bool count_outputs(const Schema *schema, const Attr *attrs, int n_in, int *n_out
     *n_out = schema->n_outputs;
     if (schema->list_output == NONE) return true;
     const int64_t length = schema->length_attr == NONE ? n_in - schema->n_inputs + 1 : attrs[schema->length_attr].i;
-    if (length < 0 || length > MAX_OUTPUT_LIST) {
+    if (length < 0 || length > MAX_LIST_LENGTH) {
         return fail(ERROR_INVALID_SHAPE, "the number of outputs, %lld, is not from 0 to %d", (long long)length,
-                    MAX_OUTPUT_LIST);
+                    MAX_LIST_LENGTH);
     }
     *n_out += (int)length - 1;
     return true;

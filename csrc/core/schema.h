@@ -3,7 +3,7 @@
 
 #include "core/op.h"
 
-enum { NONE = -1 };
+enum { NONE = -1, MAX_LIST_LENGTH = 1 << 24 };
 
 typedef struct InputSpec {
     const char *name;

@@ -21,9 +21,10 @@ __attribute__((noinline)) static bool set_any_output(Call *call, int index, DTyp
         *out = tensor_new_header(STORAGE_SYMBOLIC, dtype, rank, dims);
         return *out != NULL;
     }
-    const int64_t count = rank == UNKNOWN ? UNKNOWN : dims_product(dims, 0, rank);
-    if (count == UNKNOWN && call->op->kernel) return true;
-    Tensor *input = call->donated && index == 0 ? reusable_input(call, dtype, count) : NULL;
+    bool is_open = rank == UNKNOWN;  // A product of sizes that overflows could pass for UNKNOWN.
+    SHORT_LOOP(i, rank) is_open |= dims[i] == UNKNOWN;
+    if (is_open && call->op->kernel) return true;
+    Tensor *input = call->donated && index == 0 ? reusable_input(call, dtype, dims_product(dims, 0, rank)) : NULL;
     *out = input ? tensor_view(input, rank, dims, 0) : tensor_new(dtype, rank, dims);
     return *out != NULL;
 }

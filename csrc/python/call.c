@@ -174,6 +174,13 @@ __attribute__((noinline)) static PyObject *call_with_list(const OpDef *op, PyObj
     if (!PyList_Check(list) && !PyTuple_Check(list) && !PySequence_Check(list)) {
         return raise_error(ERROR_TYPE, "`%s` must be a list, but is %.80R", op->schema->inputs[position].name, list);
     }
+    // A tensor can stand for the list of its rows, and an empty one may have more of them than any memory would hold.
+    const Py_ssize_t rows = PyList_Check(list) || PyTuple_Check(list) ? 0 : PySequence_Size(list);
+    if (rows < 0) PyErr_Clear();
+    if (rows > MAX_LIST_LENGTH) {
+        return raise_error(ERROR_TYPE, "`%s` has %zd rows, too many to be taken as a list",
+                           op->schema->inputs[position].name, rows);
+    }
     PyObject *items = PySequence_Fast(list, "expected a list");
     if (!items) return NULL;
     const Py_ssize_t length = PySequence_Fast_GET_SIZE(items), n_in = length + declared - 1;

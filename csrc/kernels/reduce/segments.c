@@ -37,8 +37,11 @@ static void combine_part(PartJob *job, void *table, int64_t first, int64_t picks
 
 static void part_task(void *context, int64_t begin, int64_t end) {
     PartJob *job = context;
-    const int64_t offset = begin / job->picks_per_part * job->segments->count * job->row_length;
-    combine_part(job, element_at(job->tables, offset, dtype_size(job->dtype)), begin, end - begin);
+    const int64_t table_length = job->segments->count * job->row_length;
+    for (int64_t part = begin / job->picks_per_part; begin < end; part++, begin += job->picks_per_part) {
+        combine_part(job, element_at(job->tables, part * table_length, dtype_size(job->dtype)), begin,
+                     min_i64(job->picks_per_part, end - begin));
+    }
 }
 
 // With few segments for their rows, parts of the input each get a table of their own. That lets threads share the work
@@ -53,6 +56,22 @@ static int64_t count_parts(const Segments *segments, int64_t row_length) {
     return thinned - thinned % 2;
 }
 
+static bool combine_each_batch(Segments *segments, const PartJob *job) {
+    const size_t bytes = dtype_size(job->dtype);
+    for (int64_t batch = 0; batch < segments->batches; batch++) {
+        const int64_t first = batch * segments->picks;
+        Segments own = {element_at(segments->ids, first, segments->id_bytes), segments->id_bytes, 1, segments->picks,
+                        segments->count};
+        if (!combine_segments(&own, element_at(job->tables, batch * own.count * job->row_length, bytes),
+                              element_at(job->in, first * job->stride, bytes), job->row_length, job->stride, job->dtype,
+                              job->combine, job->start))
+            return false;
+        segments->saw_bad_id |= own.saw_bad_id;
+    }
+    return true;
+}
+
+// Recursive: once, for each of several batches.
 bool combine_segments(Segments *segments, void *out, const void *in, int64_t row_length, int64_t stride, DType dtype,
                       Combine combine, const void *start) {
     static const ReductionKind merges[] = {[COMBINE_ADD] = REDUCE_SUM,
@@ -60,17 +79,22 @@ bool combine_segments(Segments *segments, void *out, const void *in, int64_t row
                                            [COMBINE_MIN] = REDUCE_MIN,
                                            [COMBINE_MAX] = REDUCE_MAX};
     PartJob job = {segments, out, in, start, row_length, stride, segments->picks, dtype, combine};
+    const bool adds = combine == COMBINE_ADD && segments->count > 0;
+    const int64_t most = adds ? most_terms_in_order(dtype, segments->batches, segments->count) : INT64_MAX;
+    if (segments->batches != 1 && segments->picks > most) return combine_each_batch(segments, &job);
     int64_t parts = segments->count ? count_parts(segments, row_length) : 1;
     bool is_done = true;
-    if (parts == 1) {
+    if (parts == 1 && segments->picks <= most) {
         combine_part(&job, out, 0, segments->picks);
     } else {
-        job.picks_per_part = ceil_div(segments->picks, parts);
+        // A thread's share of a long sum is cut into parts again.
+        const int64_t share = ceil_div(segments->picks, parts), cuts = (share - 1) / most + 1;
+        job.picks_per_part = ceil_div(share, cuts);
         parts = ceil_div(segments->picks, job.picks_per_part);
         const int64_t table_length = segments->count * row_length;
         Workspace space;
         if (!(job.tables = workspace_take(&space, parts * table_length * dtype_size(dtype)))) return false;
-        parallel_for(segments->picks, job.picks_per_part, part_task, &job);
+        parallel_for(segments->picks, cuts * job.picks_per_part, part_task, &job);
         Reduction merge = {merges[combine], dtype};
         plan_reduction(&merge, 2, (int64_t[]){parts, table_length}, 1);
         is_done = reduce(&merge, out, job.tables);

@@ -11,6 +11,13 @@ typedef struct Segments {
     bool saw_bad_id;  // Set on meeting an id out of range, whose row is left out.
 } Segments;
 
+// How many rows a batch may add one after another into `count` segments before rounding errors begin to matter. Cutting
+// up each of several batches costs more, so it starts later.
+static inline int64_t most_terms_in_order(DType dtype, int64_t batches, int64_t count) {
+    if (dtype != DT_FLOAT32 && dtype != DT_COMPLEX64) return INT64_MAX;
+    return max_i64(256, 64 * min_i64(count, INT32_MAX)) * (batches == 1 ? 1 : 8);
+}
+
 // Sums, multiplies or takes the extremes of each segment's rows, starting from the element `start`. The rows are
 // `stride` elements apart.
 bool combine_segments(Segments *segments, void *out, const void *in, int64_t row_length, int64_t stride, DType dtype,

@@ -27,11 +27,11 @@ ALWAYS_INLINE void OWN(pool_lanes)(const Pooling kind, const int64_t *taps, cons
                                    Scalar *other, Scalar *pooled, int64_t lanes) {
     const Scalar size = (Scalar)(taps[0] * taps[1] * taps[2]);
     if (kind == TAKE_MEAN) {
-        // Line by line, so that the rounding error of a large window grows with its sides and not its area.
+        // In runs of up to 256 along each line, so that a large window gathers little rounding error.
         Vector sum = {0}, line = {0};
         FOR_EACH_TAP(at, taps, strides) {
-            line = x == 0 ? OWN(read)(in + at, lanes) : line + OWN(read)(in + at, lanes);
-            if (x == taps[2] - 1) sum += line;
+            line = (uint8_t)x == 0 ? OWN(read)(in + at, lanes) : line + OWN(read)(in + at, lanes);
+            if (x == taps[2] - 1 || (uint8_t)x == UINT8_MAX) sum += line;
         }
         OWN(write)(pooled, sum / size, lanes);
         return;

@@ -11,6 +11,14 @@ DEFINE_FUSED_GRADIENT(Sqrt, sqrt, 0, b->out[0], divide(s, scalar_like(s, -0.5, y
 DEFINE_FUNCTION(sqrt, BOTH, .cost = 6);
 DEFINE_ELEMENTWISE(Sqrt, sqrt, "x: T=inexact -> y", .gradient = sqrt_gradient, .needs = {NEEDS_OUT(0)});
 
+// A standard deviation is a norm, so at zero its gradient is taken as zero.
+static void deviation_gradient(Scope *s, const Backward *b) {
+    give(s, b, 0, CALL(s, DivNoNan, b->grad[0], conj_of(s, add(s, b->out[0], b->out[0]))));
+}
+
+DEFINE_ELEMENTWISE_WITH(RootOfVariance, sqrt, OP_INTERNAL, "x: T=inexact -> y", .gradient = deviation_gradient,
+                        .needs = {NEEDS_OUT(0)});
+
 // The slope is -y^3 / 2.
 DEFINE_FUSED_GRADIENT(Rsqrt, rsqrt, 0, b->out[0], scaled(s, -1.5, mul(s, y, y)));
 DEFINE_FUNCTION(rsqrt, BOTH, .cost = 10);

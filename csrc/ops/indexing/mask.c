@@ -137,8 +137,10 @@ DEFINE_OP(BooleanMask, .signature = "tensor: T=any, mask: Tmask=number|bool, axi
 
 static bool mask_add_shape(Call *c) {
     Shape part;
-    return part_under_mask(c, 2, &part) && require_part_shape(c->in[3], &part, c->in[0], c->in[1]) &&
-           shape_like_input(c);
+    if (!part_under_mask(c, 2, &part)) return false;
+    // No kernel will run to count an empty mask.
+    if (c->in[1]->count == 0 && part.rank != UNKNOWN && !c->lacks_a_value) part.dims[*PLAN(c, int)] = 0;
+    return require_part_shape(c->in[3], &part, c->in[0], c->in[1]) && shape_like_input(c);
 }
 
 static bool add_under_mask(Call *c, const CountedMask *counted) {

@@ -6,6 +6,7 @@
 #include "core/gradient.h"
 #include "kernels/cast.h"
 #include "kernels/layout.h"
+#include "kernels/scatter_sums.h"
 #include "ops/indexing/selecting.h"
 
 #define COMBINE_CHOICES "{UPDATE|ADD|SUB|MUL|DIV|MIN|MAX}"
@@ -78,8 +79,10 @@ static bool scatter(Call *c, bool starts_from_input, const Tensor *indices, cons
     size_t element_bytes = dtype_size(out->dtype), row_bytes = s->row_length * element_bytes;
     bool has_objects = dtype_in(out->dtype, OBJECT_TYPES),
          is_in_place = starts_from_input && out->data == c->in[0]->data;
+    const bool is_careful = needs_careful_sums(s, out->dtype, combine);
     // A new output is dropped on failure, so the check made as each index is loaded is enough for it.
-    if ((is_in_place || has_objects) && !plan->ignores_bad_indices && find_bad_index(s, indices->data) >= 0) {
+    if ((is_in_place || has_objects || is_careful) && !plan->ignores_bad_indices &&
+        find_bad_index(s, indices->data) >= 0) {
         return refuse_bad_index(plan, out, indices);
     }
     if (combine == COMBINE_DIV && dtype_in(out->dtype, INTEGER_TYPES) && !require_nonzero(updates)) return false;
@@ -101,6 +104,8 @@ static bool scatter(Call *c, bool starts_from_input, const Tensor *indices, cons
     bool is_done;
     if (has_objects) {
         is_done = scatter_objects(s, out, indices->data, part, part_stride, combine);
+    } else if (is_careful) {
+        is_done = scatter_sums(s, out->data, indices->data, part, part_stride, out->dtype, combine);
     } else {
         is_done = scatter_rows(s, out->data, indices->data, part, part_stride, out->dtype, combine) ||
                   plan->ignores_bad_indices || refuse_bad_index(plan, out, indices);

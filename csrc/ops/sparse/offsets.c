@@ -19,13 +19,14 @@ bool require_along(const Tensor *indices, int axis, const Tensor *vector, const 
 }
 
 bool check_bounds(Coordinates of, const int64_t *shape, const int64_t *strides, int64_t *offsets) {
+    if (of.rank == 0 && !offsets) return true;  // Such indices take no memory, so there may be any number.
     const int64_t bad = find_outside(of, shape, strides, offsets);
     return bad < 0 || fail(ERROR_INVALID_ARGUMENT, "indices[%lld] = %s is outside shape %s", (long long)bad,
                            ROW_TEXT(of, bad), INTS_TEXT((int)of.rank, shape));
 }
 
 bool check_order(Coordinates of) {
-    const int64_t bad = find_descent(of, 0, of.rank, true);
+    const int64_t bad = of.rank == 0 ? (of.count > 1 ? 1 : -1) : find_descent(of, 0, of.rank, true);
     if (bad < 0) return true;
     const bool is_repeated = !row_precedes(row_at(of, bad), row_at(of, bad - 1), of.rank);
     return fail(ERROR_INVALID_ARGUMENT, "indices[%lld] = %s is %s", (long long)bad, ROW_TEXT(of, bad),
@@ -152,6 +153,7 @@ static bool to_dense_kernel(Call *c) {
     Tensor *out = c->out[0], *wide;
     Coordinates of = coordinates_of(c->in[0]);
     if (!(of.rows = elements_as(c->in[0], DT_INT64, &wide))) return false;
+    if (of.rank == 0 && c->in[2]->rank == 0) of.count = min_i64(of.count, 2);  // They are all the same.
     Selection s = {1, 1, out->count, of.count, 1, 8, out->rank};
     for (int i = 0; i < out->rank; i++) s.limits[i] = out->dims[i];
     fill_elements(out->data, c->in[3]->data, dtype_size(out->dtype), out->count);

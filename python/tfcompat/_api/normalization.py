@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from tfcompat._checks import require
 from tfcompat._core import Tensor, convert, ops
+from tfcompat._sizes import size_along, with_axes
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._typing import TensorLike
+
+_MAX_UNROLLED_RADIUS = 32
 
 
 def batch_normalization(
@@ -45,7 +48,13 @@ def local_response_normalization(
     channels = x._dims[3]
     radius = depth_radius if channels is None else min(depth_radius, channels)
     squares = ops.Pad(ops.Square(x), [[0, 0]] * 3 + [[radius, radius]])
-    sums = ops.AddN([squares[..., start : start - 2 * radius or None] for start in range(2 * radius + 1)])
+    if radius <= _MAX_UNROLLED_RADIUS:
+        sums = ops.AddN([squares[..., start : start - 2 * radius or None] for start in range(2 * radius + 1)])
+    else:
+        width = 2 * radius + 1
+        lines = with_axes(squares, squares, 0, 3, [size_along(x, 0) * size_along(x, 1) * size_along(x, 2)])
+        means = ops.MeanPooling(lines[..., None], 1, 1, "VALID", None, None, None, width)
+        sums = ops.Reshape(means, ops.Shape(x)) * width
     return ops.Mul(x, ops.MultiplyAdd(sums, alpha, bias) ** -beta, name)
 
 

@@ -26,7 +26,7 @@ def reduce_std(
     input_tensor: TensorLike, axis: TensorLike = None, keepdims: bool = False, name: str | None = None
 ) -> Tensor:
     """Returns the square root of `reduce_variance`."""
-    return ops.Sqrt(reduce_variance(input_tensor, axis, keepdims), name)
+    return ops.RootOfVariance(reduce_variance(input_tensor, axis, keepdims), name)
 
 
 def reduce_euclidean_norm(

@@ -10,7 +10,7 @@ import numpy as np
 from tfcompat import errors
 from tfcompat._core import Callback, Tensor, Untraced, constant, convert, ops
 from tfcompat._dtypes import complex64, float32
-from tfcompat._sizes import as_size, larger, resized, size_along
+from tfcompat._sizes import Size, as_size, larger, resized, size_along
 from tfcompat._typing import TensorLike
 
 
@@ -59,10 +59,18 @@ def _complex_transform(x: TensorLike, rank: int, is_inverse: bool, name: str | N
     return ops.Fourier(x, 0, _callback(), rank, is_inverse, False, False, name)
 
 
+def _frequency_count(length: Size) -> Size:
+    return length // 2 + 1 - larger(1 - length, 0)
+
+
 def _real_transform(x: TensorLike, fft_length: TensorLike, rank: int, is_inverse: bool, name: str | None) -> Tensor:
     x = convert(x, None, None if hasattr(x, "dtype") else complex64 if is_inverse else float32)
     if fft_length is None:
-        length = larger(2 * size_along(x, -1) - 2, 0) if is_inverse else size_along(x, -1)
+        length = size_along(x, -1)
+        if is_inverse:
+            length = larger(2 * length - 2, 0)
+            if type(length) is not int or length == 0:  # A lone frequency is dropped.
+                x = resized(x, -1, _frequency_count(length))
         return ops.Fourier(x, length, _callback(), rank, is_inverse, True, False, name)
     if not isinstance(fft_length, (list, tuple)):
         fft_length = ops.Unpack(ops.EnsureShape(fft_length, [rank], None), rank, 0, None)
@@ -71,7 +79,7 @@ def _real_transform(x: TensorLike, fft_length: TensorLike, rank: int, is_inverse
         raise errors.InvalidShapeError(None, None, f"fft_length must hold {rank} sizes, but is {sizes}")
     length = sizes[-1]
     if is_inverse:
-        sizes[-1] = length // 2 + 1 - larger(1 - length, 0)
+        sizes[-1] = _frequency_count(length)
     for axis, size in enumerate(sizes, -rank):
         x = resized(x, axis, size)
     return ops.Fourier(x, length, _callback(), rank, is_inverse, True, False, name)

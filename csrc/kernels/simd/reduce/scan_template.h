@@ -19,15 +19,19 @@ ALWAYS_INLINE V TYPED(running_sums)(V x) {
 }
 
 ALWAYS_INLINE T TYPED(sum_along)(T *out, bool writes, const T *terms, int64_t count, int step, T offset) {
-    V carry = {0};
+    enum { RUN = 1024 };  // Each run is summed from zero, which keeps chains of additions short.
+    T total = 0;
     int64_t i = 0;
-    for (; i + L <= count; i += L) {
-        int64_t at = step > 0 ? i : 1 - L - i;
-        V sums = TYPED(running_sums)(TYPED(in_order)(TYPED(load)(terms + at), step));
-        if (writes) TYPED(store)(out + at, TYPED(in_order)(offset + (carry + sums), step));
-        carry += (V)SHUFFLE_WORDS(sums, sums, LAST_LANE_INDEX, 0);
+    while (i + L <= count) {
+        V carry = {0};
+        for (const int64_t end = min_i64(i + RUN, count); i + L <= end; i += L) {
+            int64_t at = step > 0 ? i : 1 - L - i;
+            V sums = TYPED(running_sums)(TYPED(in_order)(TYPED(load)(terms + at), step));
+            if (writes) TYPED(store)(out + at, TYPED(in_order)(offset + (total + (carry + sums)), step));
+            carry += (V)SHUFFLE_WORDS(sums, sums, LAST_LANE_INDEX, 0);
+        }
+        total += carry[0];
     }
-    T total = carry[0];
     for (; i < count; i++) {
         total += terms[i * step];
         if (writes) out[i * step] = offset + total;
