@@ -32,6 +32,11 @@ def test_an_empty_tensor_is_not_taken_apart_row_by_row():
         tf.shape_n(tf.zeros([HUGE, 0]))
 
 
+def test_too_many_partitions_are_refused_at_once():
+    with pytest.raises(ValueError, match="num_partitions"):
+        tf.dynamic_partition(tf.ragged.constant([[1]]), [0], HUGE)
+
+
 def test_any_number_of_empty_coordinates():
     inputs = {"sparse_indices": tf.zeros([HUGE, 0], tf.int32), "output_shape": [], "sparse_values": 3}
     assert tf.raw_ops.SparseToDense(**inputs, default_value=0, validate_indices=False).numpy() == 3

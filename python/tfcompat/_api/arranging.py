@@ -77,12 +77,12 @@ def dynamic_partition(
     data: TensorLike, partitions: TensorLike, num_partitions: int, name: str | None = None
 ) -> list[Tensor]:
     """Deals the slices of `data` out, in order, to the results that `partitions` names."""
+    if not 1 <= num_partitions <= 2**24:
+        raise ValueError(f"dynamic_partition: num_partitions must be from 1 to 2^24, not {num_partitions}")
     try:
         rows, ids = _as_rows("dynamic_partition", convert(data), convert(partitions, int32))
     except NotDenseError:
         return dispatch("DynamicPartition", data, partitions, num_partitions, name)
-    if num_partitions < 1:
-        raise ValueError(f"dynamic_partition: num_partitions must be positive, not {num_partitions}")
     require(
         (ids >= 0) & (ids < num_partitions), f"dynamic_partition: partitions must be in [0, {num_partitions}):", ids
     )

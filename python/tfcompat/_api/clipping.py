@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from tfcompat._api.elementwise import convert_without_rounding
 from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import DType, as_dtype, float32
 from tfcompat._indexed_slices import IndexedSlices
@@ -72,7 +73,7 @@ def _round_toward_zero(bound: float, dtype: DType) -> float:
 
 def saturate_cast(value: TensorLike, dtype: DTypeLike, name: str | None = None) -> Tensor:
     """Casts to `dtype`, having clipped `value` to the range that both dtypes hold."""
-    value, dtype = operand(value), as_dtype(dtype)
+    value, dtype = operand(convert_without_rounding(value)), as_dtype(dtype)
     source, target = value.dtype.real_dtype, dtype.real_dtype
     low = _round_toward_zero(max(int(source.min), int(target.min)), source)
     high = _round_toward_zero(min(int(source.max), int(target.max)), source)

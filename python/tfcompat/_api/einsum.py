@@ -24,7 +24,7 @@ _Label = str | int
 # An op, the slot that it reads and replaces, a second slot that it uses up, and its further arguments.
 _Step = tuple[Any, int, int | None, tuple[Any, ...]]
 
-_TERM = r"[a-zA-Z]*(?:\.\.\.)?[a-zA-Z]*"
+_TERM = r"[a-zA-Z]*(?:\.\.\.[a-zA-Z]*)?"
 _ASSUMED_SIZE, _MAX_PATH_LABELS, _MAX_OPTIMAL_OPERANDS = 32, 52, 5
 
 

@@ -426,7 +426,7 @@ def complex(real: TensorLike, imag: TensorLike, name: str | None = None) -> Tens
     return ops.Complex(real, imag, name)
 
 
-def _convert_without_rounding(value: TensorLike) -> Any:
+def convert_without_rounding(value: TensorLike) -> Any:
     """Converts Python floats to float64, where they would otherwise be rounded to float32."""
     if isinstance(value, CompositeTensor):
         return value
@@ -441,7 +441,7 @@ def _convert_without_rounding(value: TensorLike) -> Any:
 @direct_for("Cast", "x", "dtype", None, "name", first_is=(Tensor, np.ndarray))
 def cast(x: TensorLike, dtype: DTypeLike, name: str | None = None) -> Tensor:
     """Converts to `dtype`. Floats round toward zero to become integers, and imaginary parts are dropped."""
-    return ops.Cast(x if type(x) is Tensor else _convert_without_rounding(x), dtype, False, name)
+    return ops.Cast(x if type(x) is Tensor else convert_without_rounding(x), dtype, False, name)
 
 
 def add_n(inputs: Iterable[TensorLike], name: str | None = None) -> Tensor:
