@@ -1,6 +1,8 @@
 """Settings that must be in place before any test imports TensorFlow or defines a property."""
 
 import os
+import sys
+import types
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,3 +17,21 @@ settings.register_profile(
 settings.load_profile("quick")
 
 pytest.register_assert_rewrite("table.compare")
+
+
+class AbsentTensorFlow(types.ModuleType):
+    """Can be imported, and skips each test at the point where it asks TensorFlow something."""
+
+    def __getattr__(self, name):
+        if name.startswith("_") and name != "__path__":  # Tools look for such names in every module.
+            raise AttributeError(name)
+        pytest.skip("needs TensorFlow")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--without-tensorflow", action="store_true", help="skip what needs TensorFlow, instead of failing")
+
+
+def pytest_configure(config):
+    if config.getoption("without_tensorflow"):
+        sys.modules["tensorflow"] = AbsentTensorFlow("tensorflow")

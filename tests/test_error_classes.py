@@ -9,21 +9,19 @@ import tfcompat as tf
 from agreement import assert_agrees
 from tfcompat import errors
 
-CODED = [name for name in dir(tensorflow.errors) if name.endswith("Error") and not name.startswith("Op")]
+
+def test_codes():
+    names = [name for name in dir(tensorflow.errors) if name.isupper()]
+    assert_agrees(lambda tf: {name: getattr(tf.errors, name) for name in names})
 
 
-@pytest.mark.parametrize("name", [name for name in dir(tensorflow.errors) if name.isupper()])
-def test_codes(name):
-    assert_agrees(lambda tf: getattr(tf.errors, name))
-
-
-@pytest.mark.parametrize("name", CODED)
-def test_members_survive_pickling(name):
-    def members(tf):
+def test_members_survive_pickling():
+    def members(tf, name):
         error = pickle.loads(pickle.dumps(getattr(tf.errors, name)("node", None, "text")))
         return type(error).__name__, error.node_def, error.op, error.message, error.error_code, str(error)
 
-    assert_agrees(members)
+    names = [name for name in dir(tensorflow.errors) if name.endswith("Error") and not name.startswith("Op")]
+    assert_agrees(lambda tf: [members(tf, name) for name in names])
 
 
 def test_op_error_takes_a_code_and_payloads():

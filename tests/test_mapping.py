@@ -10,7 +10,7 @@ import tfcompat
 from agreement import ARGUMENTS, assert_agrees, assert_agrees_when_traced, cases
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def own_variable_scope():
     """When TensorFlow fails inside a map, it leaves the variable scope changed."""
     with tensorflow.compat.v1.variable_scope("maps"):
@@ -96,7 +96,7 @@ MAPS = cases(
 
 
 @MAPS
-def test_eager(case):
+def test_eager(case, own_variable_scope):
     def arguments(tf):
         return SimpleNamespace(**{name: tf.constant(value) for name, (value, _) in ARGUMENTS.items()})
 
@@ -104,7 +104,7 @@ def test_eager(case):
 
 
 @MAPS
-def test_traced(case):
+def test_traced(case, own_variable_scope):
     assert_agrees_when_traced(case)
 
 

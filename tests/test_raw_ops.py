@@ -4,7 +4,6 @@ import inspect
 
 import pytest
 import tensorflow
-from tensorflow.python.framework import op_def_registry
 
 import tfcompat
 from agreement import assert_agrees, cases
@@ -29,6 +28,8 @@ def test_signature(name):
 
 @pytest.mark.parametrize("name", dir(tfcompat.raw_ops))
 def test_attributes_and_outputs_have_the_names_of_the_op_definition(name):
+    from tensorflow.python.framework import op_def_registry
+
     definition, schema = op_def_registry.get(name), find_schema(name)
     assert {attribute.name for attribute in definition.attr} <= schema._known_keys
     if len(definition.output_arg) > 1:

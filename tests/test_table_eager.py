@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import tfcompat as tf
+from answers import inputs_and_answers
 from table import parameters
-from table.compare import assert_all_match, expected_arrays, to_arrays, to_tensors
+from table.compare import assert_all_match, to_arrays, to_tensors
 from table.inputs import bfloat16, string
 from table.row import Row
 
@@ -46,16 +47,15 @@ LAYOUTS = (np.copy, strided, read_only, fortran, byte_swapped, unaligned)
 
 @pytest.mark.parametrize("case", parameters(Row.value_cases))
 def test_tensors(case):
-    arrays = case.arrays()
+    arrays, want = inputs_and_answers(case)
     tensors = to_tensors(tf, arrays)
-    assert_all_match(to_arrays(tf, case(tf, *tensors)), expected_arrays(case, arrays), case.row.precision)
+    assert_all_match(to_arrays(tf, case(tf, *tensors)), want, case.row.precision)
     assert_all_match(to_arrays(tf, tensors), arrays, context="input changed:")
 
 
 @pytest.mark.parametrize("case", parameters(lambda row: (each for each in row.value_cases() if each.arguments.inputs)))
 def test_numpy_arrays(case):
-    arrays = case.arrays()
-    want = expected_arrays(case, arrays)
+    arrays, want = inputs_and_answers(case)
     for layout in LAYOUTS[:2] if case.is_large else LAYOUTS:
         sources = [layout(array) for array in arrays]
         first = tf.convert_to_tensor(sources[0]) if case.row.is_method else sources[0]

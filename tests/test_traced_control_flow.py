@@ -14,8 +14,6 @@ import tensorflow
 import tfcompat
 from agreement import assert_agrees_when_traced, cases
 
-VARIABLES = {tf.__name__: tf.Variable(0.0) for tf in (tfcompat, tensorflow)}
-
 
 def twice(tf, body, *loop_vars, **options):
     return tf.while_loop(lambda i, *_: i < 2, lambda i, *rest: [i + 1, body(*rest)], [0, *loop_vars], **options)[1]
@@ -37,12 +35,17 @@ def sparse(tf, values):
     return tf.SparseTensor([[0, 1], [2, 0], [2, 2]], values, [3, 4])
 
 
-def assigned(tf, a):
-    variable = VARIABLES[tf.__name__]
-    variable.assign(1.0)
-    tf.cond(a.yes, lambda: variable.assign_add(1.0), lambda: variable.assign(0.0))
-    twice(tf, lambda _: variable.assign(variable * 3), 0.0)
-    return variable + 0
+def test_branches_and_loops_assign_a_variable():
+    variables = {tf: tf.Variable(0.0) for tf in (tfcompat, tensorflow)}
+
+    def assigned(tf, a):
+        variable = variables[tf]
+        variable.assign(1.0)
+        tf.cond(a.yes, lambda: variable.assign_add(1.0), lambda: variable.assign(0.0))
+        twice(tf, lambda _: variable.assign(variable * 3), 0.0)
+        return variable + 0
+
+    assert_agrees_when_traced(assigned)
 
 
 @cases(
@@ -114,7 +117,6 @@ def test_branches(case):
     lambda tf, a: twice(tf, lambda x: x[None], a.vector, shape_invariants=[None, tf.TensorSpec(None)]),
     lambda tf, a: twice(tf, lambda x: x, a.vector, shape_invariants=[tf.TensorShape([])]),
     lambda tf, a: tf.gradients(twice(tf, tf.square, a.vector, back_prop=False), a.vector),
-    lambda tf, a: assigned(tf, a),
 )
 def test_loops(case):
     assert_agrees_when_traced(case)

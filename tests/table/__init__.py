@@ -1,11 +1,13 @@
 """The op table: one row per function, from which the test_table_* modules make their tests.
 
 A test's id is `family-function-dtype-arguments`, so `-k reductions-` selects a family and
-`-k reductions-norm-` a function.
+`-k reductions-norm-` a function. TABLE_SAMPLE=20 keeps one call in twenty, the same ones each time.
 """
 
 import importlib
+import os
 import pkgutil
+import zlib
 
 import pytest
 
@@ -13,6 +15,7 @@ import pytest
 _NAMES = [module.name for module in pkgutil.iter_modules(__path__) if module.name != "compare"]
 _MODULES = [importlib.import_module(f".{name}", __name__) for name in _NAMES]
 FAMILIES = [module for module in _MODULES if hasattr(module, "ROWS")]
+SAMPLE = int(os.environ.get("TABLE_SAMPLE", 1))
 
 
 def parameters(cases_of):
@@ -22,4 +25,5 @@ def parameters(cases_of):
         for family in FAMILIES
         for row in family.ROWS
         for case in cases_of(row)
+        if SAMPLE == 1 or zlib.crc32(str(case).encode()) % SAMPLE == 0
     ]

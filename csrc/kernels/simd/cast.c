@@ -53,12 +53,6 @@ ALWAYS_INLINE uint32_t bits_of(float x) {
     return bits;
 }
 
-ALWAYS_INLINE float float_of(uint32_t bits) {
-    float x;
-    memcpy(&x, &bits, sizeof x);
-    return x;
-}
-
 // Drops the low bits, rounding to the nearest and ties to even.
 ALWAYS_INLINE uint32_t shift_rounding(uint32_t bits, int shift) {
     return (bits + (1u << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
@@ -87,6 +81,12 @@ static void float_to_float16(void *restrict out, const void *restrict in, int64_
     for (int64_t i = 0; i < count; i++) to[i] = _cvtss_sh(from[i], _MM_FROUND_TO_NEAREST_INT);
 }
 #else
+ALWAYS_INLINE float float_of(uint32_t bits) {
+    float x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
 // float16 has 13 fewer mantissa bits than float32, and an exponent bias that is 112 lower. Its denormals are the
 // multiples of 2^-24, which is also the last place of the float32 0.5.
 ALWAYS_INLINE float widen_float16(uint32_t half) {
