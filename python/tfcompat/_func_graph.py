@@ -67,7 +67,7 @@ class FuncGraph(Graph):
         self._given_names: dict[int, str] = {}  # Of the placeholders whose specs had names, by tensor id.
         self._first_values: dict[int, Any] = {}  # What the call that is being traced gave each placeholder, by id.
         if collections is None:
-            collections = {key: list(values) for key, values in outer._collections.items()}
+            collections = {key: list(values) for key, values in outer._collections.copy().items()}
             collections |= {key: outer.get_collection_ref(key) for key in ALLOWLIST_COLLECTIONS}
         self._collections = collections
 

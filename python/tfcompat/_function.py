@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import functools
 import inspect
-import os
-import sys
 import weakref
-from _thread import RLock
 from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import Any
 
-from tfcompat import _core, _func_graph, _initial_values, _trace_cache, nest
+from tfcompat import _core, _func_graph, _initial_values, _pickling, _trace_cache, nest
 from tfcompat._concrete_function import ANY_ARGUMENTS, ConcreteFunction, append_tensors
 from tfcompat._func_graph import NO_RESULT, FuncGraph
 from tfcompat._layout import Description, count_slots, fill_slots, read_slots
 from tfcompat._placeholders import Placeholders
 from tfcompat._tensor_spec import TensorSpec, TypeSpec
+from tfcompat._turns import turn_at
 
 _Arguments = tuple[tuple[Any, ...], dict[str, Any]]
 
@@ -50,6 +48,19 @@ class _Traces:
         return specs
 
 
+class _Signature:
+    """Works out `__signature__` on first use. Before Python 3.12, `cached_property` has a lock that a fork can lose."""
+
+    def __get__(self, function: Function | None, owner: type) -> Any:
+        if function is None:
+            return None
+        try:
+            signature = inspect.signature(function.python_function)
+        except ValueError:
+            signature = ANY_ARGUMENTS
+        return vars(function).setdefault("__signature__", signature)
+
+
 class Function(_core.TraceCache):
     """A function that runs as a graph. As a method, it has separate traces for each instance.
 
@@ -57,6 +68,7 @@ class Function(_core.TraceCache):
     object that holds the instance, and shares its attributes with the result of `_for_instance`.
     """
 
+    __signature__: Any = _Signature()
     _watcher: object  # Of the function for an instance: the weak reference that drops it when that dies.
 
     def __init__(
@@ -86,7 +98,7 @@ class Function(_core.TraceCache):
         self._traces: dict[Any, _Traces] = {}
         self._only_trace: ConcreteFunction | None = None
         self._tracing_count = 0
-        self._locks: dict[int, RLock] = {}  # By process, since a thread that holds one may be lost in a fork.
+        self._twin = _pickling.twin_of(python_function)
 
     def _for_instance(self, instance: Any) -> Any:
         try:
@@ -117,13 +129,6 @@ class Function(_core.TraceCache):
     def input_signature(self) -> tuple[Any, ...] | None:
         """The specs that it was given, if any."""
         return self._input_signature
-
-    @functools.cached_property
-    def __signature__(self) -> inspect.Signature:
-        try:
-            return inspect.signature(self.python_function)
-        except ValueError:
-            return ANY_ARGUMENTS
 
     def _canonical(self, args: Sequence[Any], kwargs: dict[str, Any]) -> _Arguments:
         """The arguments with the defaults, and by position wherever they can be."""
@@ -189,14 +194,11 @@ class Function(_core.TraceCache):
             traces.general.append(concrete)
             self._entries.clear()  # It may suit some calls better than the trace that they have had so far.
 
-    def _lock(self) -> RLock:
-        return self._locks.setdefault(os.getpid(), RLock())
-
     def _find_or_trace(self, arguments: _Arguments, call: Description) -> ConcreteFunction:
         specs = tuple(call.specs)
         if (traces := self._traces.get(call.layout)) and (found := traces.find(specs)):
             return found
-        with self._lock():
+        with turn_at(vars(self)):
             if (traces := self._traces.get(call.layout)) and (found := traces.find(specs)):
                 return found
             if traces and self._reduce_retracing:
@@ -211,7 +213,7 @@ class Function(_core.TraceCache):
         """The one trace of a function with an input signature. A call's arguments serve to initialise variables."""
         if self._only_trace:
             return self._only_trace
-        with self._lock():
+        with turn_at(vars(self)):
             if self._only_trace:
                 return self._only_trace
             arguments = self._canonical(self._input_signature or (), {})
@@ -259,17 +261,19 @@ class Function(_core.TraceCache):
 
     def pretty_printed_concrete_signatures(self, verbose: bool = True) -> str:
         """Returns the signature of each trace so far."""
-        traces = [self._only_trace, *(each for traces in self._traces.values() for each in traces.by_specs.values())]
+        groups = list(self._traces.values())  # Copied, since other threads may be tracing.
+        traces = [self._only_trace, *(each for group in groups for each in list(group.by_specs.values()))]
         return "\n\n".join(trace.pretty_printed_signature(verbose) for trace in traces if trace)
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: Any) -> str | tuple[Any, ...]:
         if self._instance is not None:
             return getattr, (self._instance, self._name)
         name = vars(self).get("__qualname__", "")
-        found = functools.reduce(
-            lambda at, part: getattr(at, part, None), name.split("."), sys.modules.get(self.__module__)
-        )
-        return name if found is self else (Function, (self._python_function, self._name, *self._options()))
+        if _pickling.look_up(self.__module__, name) is not self:
+            return Function, (self._python_function, self._name, *self._options())
+        if self._twin and protocol >= 4:  # Earlier ones store a dotted name as an attribute of this very object.
+            return _pickling.load_function, (self._twin, self._name, *self._options())
+        return name
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Function) and vars(self) is vars(other)

@@ -37,6 +37,9 @@ class Reference:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Reference) and self._wrapped is other._wrapped
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reference, (self._wrapped,)
+
     def __repr__(self) -> str:
         return f"<Reference wrapping {self._wrapped!r}>"
 
@@ -149,7 +152,9 @@ class _TensorMembers:
         return self
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
-        return _pickling.load_tensor, _pickling.tensor_state(self), vars(self) or None
+        # A slice of a variable can assign to that, but its copy is a plain tensor.
+        attributes = {name: value for name, value in vars(self).items() if name != "assign"}
+        return _pickling.load_tensor, _pickling.tensor_state(self), attributes or None
 
     def __dlpack__(
         self: Any,

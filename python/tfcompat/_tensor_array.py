@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from operator import index as as_index
 from typing import Any, TypeVar
 
@@ -315,6 +316,18 @@ class ListedArray(TensorArray):
         array = self._with_flow(ops.ListSplit(value, lengths, name))
         array._element_shape, array._is_blank = TensorShape([None]) + value.shape[1:], False
         return array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The copy of an array that a function has returned is an eager one."""
+        array = TensorArray(self._dtype, self.size(), self._dynamic_size, False, infer_shape=self._infer_shape)
+        array._element_shape = self._element_shape
+        for position in range(len(array._elements)):
+            with suppress(InvalidArgumentError):  # It was never written, and its shape is unknown.
+                array._elements[position] = self.read(position)
+        return TensorArray, (self._dtype, 0), vars(array)
+
+    def __copy__(self) -> ListedArray:
+        return _shallow_copy(self)
 
     def _listed(self) -> ListedArray:
         return self

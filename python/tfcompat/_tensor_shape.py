@@ -32,6 +32,9 @@ class Dimension:
     def __init__(self, value: Any) -> None:
         self.value = _as_size(value)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dimension, (self.value,)
+
     def is_compatible_with(self, other: Any) -> bool:
         """Whether the sizes are equal, or either is unknown."""
         size = _as_size(other)

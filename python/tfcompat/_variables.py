@@ -291,7 +291,8 @@ class Variable(_core.Variable, OperandMembers, metaclass=_VariableType):
     def __reduce__(self) -> tuple[Any, ...]:
         options = {key: value.value if isinstance(value, enum.Enum) else value for key, value in self._options.items()}
         options |= {"name": self._name, "trainable": self.trainable}
-        return _pickling.load_variable, (type(self), convert(self), self._shape._dims, options), vars(self) or None
+        arguments = type(self), convert(self), self._shape._dims, options
+        return _pickling.load_variable, arguments, _pickling.variable_attributes(self, Variable)
 
     def __copy__(self) -> Variable:
         return self

@@ -208,7 +208,8 @@ def get_global_generator() -> Generator:
     global _global_generator
     if _global_generator is None:
         with _core.Untraced():
-            _global_generator = Generator.from_non_deterministic_state()
+            new = Generator.from_non_deterministic_state()
+        _global_generator = _global_generator or new  # Another thread may have been quicker.
     return _global_generator
 
 
