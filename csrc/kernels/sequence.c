@@ -6,35 +6,16 @@
 #include "kernels/cast.h"
 #include "kernels/copy.h"
 #include "kernels/layout.h"
+#include "kernels/simd/ranges.h"
 
 enum { BLOCK = 1024 };
 
 typedef struct Range {
     char *out;
     DType dtype;
-    int64_t start, delta;
-    double float_start, float_delta;
     int64_t count;
+    Progression values;
 } Range;
-
-// Writes `count` elements from number `first` on. This file is built without fused multiply-adds on x86, so the
-// values are the same on every such CPU.
-static void range_block(const Range *range, void *out, DType dtype, int64_t first, int count) {
-    if (dtype == DT_INT32) {
-        uint32_t delta = (uint32_t)range->delta, value = (uint32_t)(range->start + first * range->delta);
-        for (int i = 0; i < count; i++, value += delta) ((uint32_t *)out)[i] = value;
-    } else if (dtype == DT_INT64) {
-        int64_t delta = range->delta, value = range->start + first * delta;
-        for (int i = 0; i < count; i++, value += delta) ((int64_t *)out)[i] = value;
-    } else if (dtype == DT_FLOAT32) {
-        // `first` is a multiple of BLOCK, so float32 holds it exactly up to 2^34.
-        float start = (float)range->float_start, delta = (float)range->float_delta;
-        for (int i = 0; i < count; i++) ((float *)out)[i] = start + ((float)first + (float)i) * delta;
-    } else {
-        double start = range->float_start, delta = range->float_delta;
-        for (int i = 0; i < count; i++) ((double *)out)[i] = start + ((double)first + i) * delta;
-    }
-}
 
 static void range_task(void *context, int64_t begin, int64_t end) {
     const Range *range = context;
@@ -45,24 +26,29 @@ static void range_task(void *context, int64_t begin, int64_t end) {
     for (; begin < end; begin += BLOCK) {
         int count = (int)min_i64(BLOCK, end - begin);
         char *out = range->out + begin * dtype_size(dtype);
-        range_block(range, wide != dtype || streams ? (void *)stage : out, wide, begin, count);
+        // `begin` is a multiple of BLOCK, so float32 holds it exactly up to 2^34.
+        FOR_CPU(range_block)(wide != dtype || streams ? (void *)stage : out, wide, &range->values, begin, count);
         if (wide != dtype) cast_elements(dtype, out, wide, stage, count);
         if (streams) copy_rows(out, 0, (const char *)stage, 0, 1, count * (int64_t)dtype_size(dtype), true);
     }
     finish_streaming(streams);
 }
 
+static void fill_range(Range *range) {
+    parallel_for(range->count, even_grain(range->count, 16 * BLOCK, BLOCK), range_task, range);
+}
+
 void fill_integer_range(void *out, DType dtype, int64_t count, int64_t start, int64_t delta) {
-    parallel_for(count, 16 * BLOCK, range_task, &(Range){out, dtype, .start = start, .delta = delta, .count = count});
+    fill_range(&(Range){out, dtype, count, {start, delta}});
 }
 
 void fill_float_range(void *out, DType dtype, int64_t count, double start, double delta) {
-    parallel_for(count, 16 * BLOCK, range_task,
-                 &(Range){out, dtype, .float_start = start, .float_delta = delta, .count = count});
+    fill_range(&(Range){out, dtype, count, {.float_start = start, .float_delta = delta}});
 }
 
 // Sets the hot elements of outer indices [begin, end), whose planes start at `plane`.
-static inline void set_hot_elements(const OneHot *job, char *plane, int64_t begin, int64_t end, size_t bytes) {
+static inline __attribute__((always_inline)) void set_hot_elements(const OneHot *job, char *plane, int64_t begin,
+                                                                   int64_t end, size_t bytes) {
     const int64_t depth = job->depth, inner = job->inner;
     char on[MAX_ELEMENT_BYTES];
     memcpy(on, job->on, bytes);
@@ -70,7 +56,11 @@ static inline void set_hot_elements(const OneHot *job, char *plane, int64_t begi
     for (int64_t at = begin * inner; at < end * inner; at += BLOCK) {
         int64_t count = min_i64(BLOCK, end * inner - at);
         cast_elements(DT_INT64, indices, job->index_dtype, job->indices + at * dtype_size(job->index_dtype), count);
-        for (int64_t i = 0; i < count; i++) {
+        for (int64_t i = 0; inner == 1 && i < count; i++, plane += depth * bytes) {
+            if (__builtin_expect((uint64_t)indices[i] < (uint64_t)depth, 1))
+                memcpy(plane + indices[i] * bytes, on, bytes);
+        }
+        for (int64_t i = 0; inner > 1 && i < count; i++) {
             if ((uint64_t)indices[i] < (uint64_t)depth)
                 memcpy(plane + (indices[i] * inner + column) * bytes, on, bytes);
             if (++column == inner) {

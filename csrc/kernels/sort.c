@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "base/shape.h"
 #include "base/status.h"
+#include "kernels/layout.h"
 #include "kernels/reduce/workspace.h"
 #include "kernels/simd/ranking.h"
 #include "kernels/simd/sorting.h"
@@ -14,6 +15,8 @@ enum {
     SHARED_LENGTH = 8192,  // From this length on, threads may share a row,
     MAX_PIECES = 256,      // which is split into at most this many pieces.
     ELEMENT_COST = 32,     // In streamed bytes.
+    SHORT_ROW = 96,        // Rows up to this long are sorted side by side, as columns.
+    COLUMNS_BYTES = 24 << 10,
 };
 
 typedef struct Sorting {
@@ -42,6 +45,20 @@ static void decode(const Sorting *s, int64_t first, int64_t count) {
     s->loops->decode(element_at(s->job.out, first, s->bytes), count, s->job.dtype, s->job.is_descending);
 }
 
+// Returns how many of the rows it has sorted.
+static int64_t sort_as_columns(const Sorting *s, char *keys, int64_t rows) {
+    _Alignas(64) char columns[COLUMNS_BYTES];
+    const int64_t length = s->job.length, row_bytes = length * (int64_t)s->bytes;
+    const int64_t most = min_i64(COLUMNS_BYTES / row_bytes, 256), total = rows & -SORTED_COLUMNS;
+    for (int64_t done = 0, width; done < total; done += width, keys += width * row_bytes) {
+        width = min_i64(most, total - done) & -SORTED_COLUMNS;
+        transpose_block(columns, width, keys, length, width, length, s->bytes);
+        s->loops->sort_columns(columns, (int)length, width);
+        transpose_block(keys, length, columns, width, length, width, s->bytes);
+    }
+    return total;
+}
+
 static void rows_task(void *context, int64_t begin, int64_t end) {
     Sorting *s = context;
     const int64_t length = s->job.length;
@@ -52,7 +69,9 @@ static void rows_task(void *context, int64_t begin, int64_t end) {
         return;
     }
     encode_task(s, begin * length, end * length);
-    for (int64_t row = begin; row < end; row++) {
+    int64_t row = begin;
+    if (length <= SHORT_ROW) row += sort_as_columns(s, element_at(s->job.out, begin * length, s->bytes), end - begin);
+    for (; row < end; row++) {
         s->loops->sort(element_at(s->job.out, row * length, s->bytes), spare, whole_row(s));
     }
     decode(s, begin * length, (end - begin) * length);
@@ -84,7 +103,9 @@ static void sort_shared_row(Sorting *s) {
 }
 
 static bool for_each_row(Sorting *s, RangeTask task) {
-    parallel_for_items(s->job.rows, ELEMENT_COST * (s->job.length + 4), task, s);
+    const int64_t grain = grain_for_bytes(ELEMENT_COST * (s->job.length + 1));
+    parallel_for(s->job.rows, even_grain(s->job.rows, grain, s->job.length <= SHORT_ROW ? 4 * SORTED_COLUMNS : 1), task,
+                 s);
     return !s->has_failed || fail(ERROR_RESOURCE_EXHAUSTED, "out of memory for rows of %lld", (long long)s->job.length);
 }
 
@@ -128,10 +149,8 @@ static void order_task(void *context, int64_t begin, int64_t end) {
     int32_t *positions = element_at(keys, count + KEY_PADDING, s->bytes);
     const RankingScratch scratch = {{spare, spare + room * s->bytes}, {positions, positions + room}};
     make_ranking_keys(loops, s, keys, begin * length, count);
-    for (int64_t row = begin; row < end; row++, keys += length * s->bytes) {
-        memcpy((int32_t *)s->job.out + row * length,
-               loops->find_largest(keys, (int32_t)length, (int32_t)length, &scratch), length * sizeof(int32_t));
-    }
+    loops->rank_rows((int32_t *)s->job.out + begin * length, keys, end - begin, (int32_t)length, (int32_t)length,
+                     &scratch);
     workspace_release(&space);
 }
 

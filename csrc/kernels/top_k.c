@@ -12,7 +12,7 @@
 enum {
     PIECE_LENGTH = 16 << 10,  // A longer row is cut into pieces, whose winners then meet,
     PIECE_LENGTH_PER_K = 32,  // if that leaves few enough of them.
-    KEY_BLOCK = 256,          // Short rows are made into this many keys at a time.
+    KEY_BLOCK = 2048,         // Short rows are made into this many keys at a time.
 };
 
 typedef struct Round {
@@ -32,12 +32,16 @@ static void make_keys(const KeyLoops *loops, void *keys, const void *in, DType d
     }
 }
 
-#define FOR_EACH_WINNER(T, out, value)                                 \
-    for (int64_t i = 0; i < k; i++) ((T *)(out))[at + i] = (T)(value); \
+#define FOR_EACH_WINNER(T, out, value)                                                         \
+    for (int64_t i = 0, first = start, end = k; i < rows * k; first += job.length, end += k) { \
+        _Pragma("GCC unroll 1") for (; i < end; i++)((T *)(out))[at + i] = (T)(value);         \
+    }                                                                                          \
     break
 
-// Writes result number `item`. The positions count from element `first`, which has index `offset`.
-static void write_winners(const Round *round, int64_t item, const int32_t *positions, int64_t first, int64_t offset) {
+// Writes `rows` results from number `item` on. The first's positions count from element `start`, which has index
+// `offset`.
+static void write_winners(const Round *round, int64_t item, int64_t rows, const int32_t *positions, int64_t start,
+                          int64_t offset) {
     const TopK job = *round->job;
     const int32_t *labels = round->labels;
     const int64_t k = job.k, at = item * k;
@@ -69,9 +73,11 @@ static void round_task(void *context, int64_t begin, int64_t end) {
     const size_t element_bytes = dtype_size(job->dtype), key_bytes = element_bytes == 8 ? 8 : 4;
     const KeyLoops *loops = key_bytes == 8 ? &FOR_CPU(ranking_loops)->wide : &FOR_CPU(ranking_loops)->narrow;
     const int64_t pieces = round->pieces, longest = ceil_div(job->length, pieces), room = longest + KEY_PADDING;
-    const int64_t together = pieces == 1 ? min_i64(max_i64(KEY_BLOCK / longest, 1), end - begin) : 1;
+    const int64_t fitting = max_i64(KEY_BLOCK / longest, 1), rows_in_block = fitting > 64 ? fitting & -64 : fitting;
+    const int64_t together = pieces == 1 ? min_i64(rows_in_block, end - begin) : 1;
     Workspace space;
-    char *keys = workspace_take(&space, (together * longest + KEY_PADDING + 2 * room) * key_bytes + 3 * room * 4);
+    char *keys = workspace_take(
+        &space, (together * longest + KEY_PADDING + 2 * room) * key_bytes + (3 * room + together * job->k) * 4);
     if (!keys) {
         round->has_failed = true;
         return;
@@ -85,18 +91,18 @@ static void round_task(void *context, int64_t begin, int64_t end) {
         const int64_t length = (piece + 1) * job->length / pieces - offset, count = min_i64(together, end - item);
         const int64_t first = row * job->length + offset;
         make_keys(loops, keys, element_at(job->in, first, element_bytes), job->dtype, count * length);
-        for (int64_t i = 0; i < count; i++, item++) {
-            const int32_t *winners =
-                loops->find_largest(keys + i * length * key_bytes, (int32_t)length, (int32_t)job->k, &scratch);
-            write_winners(round, item, winners, first + i * length, offset);
-        }
+        int32_t *winners = positions + 3 * room;
+        loops->rank_rows(winners, keys, count, (int32_t)length, (int32_t)job->k, &scratch);
+        write_winners(round, item, count, winners, first, offset);
+        item += count;
     }
     workspace_release(&space);
 }
 
 static bool run_round(const TopK *job, const int32_t *labels, int64_t pieces) {
     Round round = {job, labels, pieces};
-    parallel_for_items(job->rows * pieces, 12 * job->length / pieces + 200 * job->k, round_task, &round);
+    const int64_t grain = grain_for_bytes(12 * job->length / pieces + 50 * job->k);
+    parallel_for(job->rows * pieces, even_grain(job->rows * pieces, grain, grain > 32 ? 64 : 1), round_task, &round);
     return !round.has_failed ||
            fail(ERROR_RESOURCE_EXHAUSTED, "out of memory for rows of %lld", (long long)job->length);
 }

@@ -38,6 +38,6 @@ static void add_range(void *context, int64_t begin, int64_t end) {
 
 void add_many(Loop add, DType dtype, void *out, const void *terms, TermData data_of, int n_terms, int64_t count) {
     Sum sum = {add, dtype, out, terms, data_of, n_terms};
-    int64_t grain = grain_for_bytes(((int64_t)n_terms + 1) * (int64_t)dtype_size(dtype));
+    int64_t grain = even_grain(count, grain_for_bytes(((int64_t)n_terms + 1) * (int64_t)dtype_size(dtype)), 64);
     parallel_for(count, ceil_div(grain, BLOCK) * BLOCK, add_range, &sum);
 }

@@ -20,6 +20,7 @@ typedef double _Complex complex128;
 // Lists of dtypes, each with its C type.
 #define FLOATS(X, ...) X(DT_FLOAT32, float, __VA_ARGS__) X(DT_FLOAT64, double, __VA_ARGS__)
 #define COMPLEXES(X, ...) X(DT_COMPLEX64, complex64, __VA_ARGS__) X(DT_COMPLEX128, complex128, __VA_ARGS__)
+#define HALVES(X, ...) X(DT_FLOAT16, uint16_t, __VA_ARGS__) X(DT_BFLOAT16, uint16_t, __VA_ARGS__)  // As their bits.
 #define BYTES(X, ...) X(DT_UINT8, uint8_t, __VA_ARGS__)
 #define UNSIGNED(X, ...)  \
     BYTES(X, __VA_ARGS__) \
@@ -43,7 +44,6 @@ typedef double _Complex complex128;
 #define UNARY(dtype, Type, name, formula) LOOP(name##_##dtype, 1, Type, Type, Type, formula)
 #define BINARY(dtype, Type, name, formula) LOOP(name##_##dtype, 2, Type, Type, Type, formula)
 #define TERNARY(dtype, Type, name, formula) LOOP(name##_##dtype, 3, Type, Type, Type, formula)
-#define PREDICATE(dtype, Type, name, formula) LOOP(name##_##dtype, 1, uint8_t, Type, Type, formula)
 #define COMPARISON(dtype, Type, name, formula) LOOP(name##_##dtype, 2, uint8_t, Type, Type, formula)
 #define CHOICE(dtype, Type, name, formula) LOOP(name##_##dtype, 3, Type, uint8_t, Type, formula)
 

@@ -1,4 +1,4 @@
-// The loops that are compiled once: for complex numbers, strings, and integer division and powers.
+// The loops that are compiled once: for complex numbers, strings and integer division.
 #include <string.h>
 #include <tgmath.h>
 
@@ -10,7 +10,6 @@
 #define COMPLEX128S(X, ...) X(DT_COMPLEX128, complex128, __VA_ARGS__)
 #define COMPLEXES_AND_STRINGS(X, ...) COMPLEXES(X, __VA_ARGS__) STRINGS(X, __VA_ARGS__)
 #define INTEGERS_AND_COMPLEXES(X, ...) INTEGERS(X, __VA_ARGS__) COMPLEXES(X, __VA_ARGS__)
-#define SIGNED_AND_COMPLEXES(X, ...) SIGNED(X, __VA_ARGS__) COMPLEXES(X, __VA_ARGS__)
 
 #define PART(Type) __typeof__(__real__(Type){0})
 #define MAKE(real, imag) __builtin_complex((PART(T))(real), (PART(T))(imag))
@@ -120,15 +119,7 @@ DEFINE_LOOPS(truncate_mod, INTEGERS, BINARY, is_defined &= y != 0, REMAINDER);
 DEFINE_LOOPS(floor_divide, INTEGERS, BINARY, is_defined &= y != 0, QUOTIENT - ROUNDED_UP);
 DEFINE_LOOPS(floor_mod, INTEGERS, BINARY, is_defined &= y != 0, REMAINDER + ROUNDED_UP * y);
 
-static inline uint64_t wrapping_power(uint64_t base, int64_t exponent) {
-    uint64_t result = 1;
-    for (; exponent > 0; exponent >>= 1, base *= base) result *= exponent & 1 ? base : 1;
-    return result;
-}
-
-LOOPS(pow, SIGNED, BINARY, is_defined &= y >= 0, wrapping_power((uint64_t)x, y))
-LOOPS(pow, COMPLEXES, BINARY, power(x, y))
-LOOP_TABLE(pow, SIGNED_AND_COMPLEXES);
+DEFINE_LOOPS(pow, COMPLEXES, BINARY, power(x, y));
 
 typedef String *Bytes;
 

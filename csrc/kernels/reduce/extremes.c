@@ -1,5 +1,6 @@
 // The positions of extremes. Each tile is folded and then, while it is in the cache, searched for what the fold gave.
 #include "kernels/cast.h"
+#include "kernels/reduce/columns.h"
 #include "kernels/reduce/reducer.h"
 #include "kernels/reduce/workspace.h"
 
@@ -39,10 +40,13 @@ static void find_in_tall_tile(const Search *search, int32_t *positions, const ch
     }
 }
 
-static void search_tile(const Search *search, const void *in, const Tile *tile, int64_t result) {
+static void search_tile(const Search *search, const void *in, const Tile *given, int64_t result) {
     const Reducer *reducer = &search->reducer;
     _Alignas(64) int64_t local_extremes[TILE_LANES];
     _Alignas(64) int32_t positions[TILE_LANES];
+    _Alignas(64) int64_t columns[TILE_ELEMENTS];
+    Tile arranged = *given, *tile = &arranged;
+    in = tile_as_columns(tile, columns, in, reducer->working_bytes);
     void *extremes = search->extremes ? element_at(search->extremes, result, reducer->working_bytes) : local_extremes;
     fold_tile(reducer, extremes, in, tile);
     if (is_tall_and_narrow(tile)) {

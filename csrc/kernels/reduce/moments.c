@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "kernels/layout.h"
+#include "kernels/reduce/columns.h"
 #include "kernels/reduce/reducer.h"
 #include "kernels/reduce/workspace.h"
 #include "kernels/simd/reduce/spreads.h"
@@ -31,17 +32,20 @@ typedef struct Centring {
         ((Out *)(out).variances)[at] = variance < (square) * (Out)NOISE(centre) ? 0 : variance; \
     } while (0)
 
-static void centre_tile(const void *context, const Tile *tile, const TilePlace *place) {
+static void centre_tile(const void *context, const Tile *given, const TilePlace *place) {
     const Centring *job = context;
-    _Alignas(64) double terms[TILE_ELEMENTS], centres[TILE_LANES], sums[TILE_LANES], squares[TILE_LANES];
+    _Alignas(64) double columns[TILE_ELEMENTS], terms[TILE_ELEMENTS], centres[TILE_LANES], sums[TILE_LANES],
+        squares[TILE_LANES];
     const DType working = job->sum.working;
-    const Tile dense = dense_tile(tile);
+    Tile arranged = *given, *tile = &arranged;
     const Moments out = job->out;
     const int64_t count = tile_lanes(tile), first = place->result, length = tile->length;
     const void *in = element_at(job->in, place->element, dtype_size(job->sum.source));
+    in = tile_as_columns(tile, columns, in, dtype_size(job->sum.source));
+    const Tile dense = dense_tile(tile);
     if (job->sum.source != working) {
         load_tile(&job->sum, terms, in, tile);
-        in = terms, tile = &dense;
+        in = terms, arranged = dense;
     }
     fold_tile(&job->sum, centres, in, tile);
     WITH_FLOAT_TYPE(working, for (int64_t i = 0; i < count; i++)((T *)centres)[i] /= (T)length)

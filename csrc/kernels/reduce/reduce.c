@@ -89,7 +89,7 @@ static bool run_passes(const Reducer *reducer, const Reduction *finishing, void 
                        const Lanes *lanes, const Lanes *later, int later_count) {
     Tiling tiling;
     plan_tiles(&tiling, lanes, tile_capacity(reducer, lanes));
-    int64_t cost = (int64_t)reducer->working_bytes;
+    int64_t cost = (int64_t)reducer->working_bytes * (reducer->reduce == logsumexp_tile ? 8 : 1);
     if (tiling.parts == 1 && later_count == 0) {
         Pass pass = {reducer, finishing, out, in};
         for_each_tile(&tiling, cost, finishing ? finishing_task : partial_task, &pass);

@@ -1,6 +1,7 @@
 // Reducers that scale each lane by its largest element, so that nothing overflows on the way.
 #include <math.h>
 
+#include "kernels/reduce/columns.h"
 #include "kernels/reduce/reducer.h"
 #include "kernels/simd/reduce/spreads.h"
 
@@ -17,8 +18,10 @@ static void sum_of_spread(Spread spread, const Reducer *reducer, void *out, cons
     run_fold(FOLD_SUM, reducer->working, out, terms, &dense);
 }
 
-void logsumexp_tile(const Reducer *reducer, void *out, const void *in, const Tile *tile) {
-    _Alignas(64) double shifts[TILE_LANES];
+void logsumexp_tile(const Reducer *reducer, void *out, const void *in, const Tile *given) {
+    _Alignas(64) double shifts[TILE_LANES], columns[TILE_ELEMENTS];
+    Tile arranged = *given, *tile = &arranged;
+    in = tile_as_columns(tile, columns, in, reducer->working_bytes);
     const int64_t count = tile_lanes(tile);
     run_fold(FOLD_MAX_NUMBER, reducer->working, shifts, in, tile);
     WITH_FLOAT_TYPE(

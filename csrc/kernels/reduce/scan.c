@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/elementwise/step.h"
+#include "kernels/reduce/columns.h"
 #include "kernels/reduce/workspace.h"
 #include "kernels/simd/reduce/scans.h"
 
@@ -37,39 +39,58 @@ DEFINE_RECURRENCE(recurrence_float64, double)
 DEFINE_RECURRENCE(recurrence_complex64, float _Complex)
 DEFINE_RECURRENCE(recurrence_complex128, double _Complex)
 
-// Each column carries its largest term so far, and the sum of the other terms' exponentials relative to that.
-#define DEFINE_LOGSUMEXP_SCAN(name, T, exp, log)                                                                     \
-    static void name(const ScanBlock *block) {                                                                       \
-        enum { STRIP = 64 };                                                                                         \
-        const ScanBlock b = *block;                                                                                  \
-        T *out = b.out, tops[STRIP];                                                                                 \
-        const T *first = b.first, *terms = b.terms;                                                                  \
-        double sums[STRIP];                                                                                          \
-        for (int64_t slab = 0; slab < b.outer * b.slab; slab += b.slab) {                                            \
-            for (int64_t start = slab; start < slab + b.width; start += STRIP) {                                     \
-                const int64_t width = min_i64(STRIP, slab + b.width - start);                                        \
-                for (int64_t j = 0; j < width; j++) {                                                                \
-                    out[start + j] = tops[j] = first ? first[start + j] : -(T)INFINITY;                              \
-                    sums[j] = 0;                                                                                     \
-                }                                                                                                    \
-                for (int64_t i = 0, row = start; i < b.steps; i++, row += b.step) {                                  \
-                    for (int64_t j = 0; j < width; j++) {                                                            \
-                        const T x = terms[row + j];                                                                  \
-                        if (x > tops[j]) {                                                                           \
-                            sums[j] = (sums[j] + 1) * exp(tops[j] - x);                                              \
-                            tops[j] = x;                                                                             \
-                        } else {                                                                                     \
-                            sums[j] += x == tops[j] ? 1 : exp(x - tops[j]);                                          \
-                        }                                                                                            \
-                        out[row + j + b.step] = tops[j] + (sums[j] < 1 ? (T)log1p(sums[j]) : log((T)(1 + sums[j]))); \
-                    }                                                                                                \
-                }                                                                                                    \
-            }                                                                                                        \
-        }                                                                                                            \
+DECLARE_PER_ISA(const LoopTable, exp_loops);
+DECLARE_PER_ISA(const LoopTable, log1p_loops);
+
+// Each column carries its largest term so far, and the sum of the other terms' exponentials relative to that. The
+// exponentials and logarithms of a band of rows are each taken at once.
+#define DEFINE_LOGSUMEXP_SCAN(name, T, dtype)                                                                      \
+    static void name##_strip(const ScanBlock *b, int64_t start, int64_t width) {                                   \
+        T *out = (T *)b->out + start, latest[STRIP], tops[BAND], values[BAND];                                     \
+        const T *terms = (const T *)b->terms + start;                                                              \
+        double sums[STRIP];                                                                                        \
+        bool rises[BAND];                                                                                          \
+        for (int64_t j = 0; j < width; j++) {                                                                      \
+            out[j] = latest[j] = b->first ? ((const T *)b->first)[start + j] : -(T)INFINITY;                       \
+            sums[j] = 0;                                                                                           \
+        }                                                                                                          \
+        const int64_t step = b->step, band = BAND / width;                                                         \
+        for (int64_t left = b->steps; left > 0; left -= band, terms += band * step, out += band * step) {          \
+            const int64_t rows = min_i64(left, band);                                                              \
+            for (int64_t j = 0; j < width; j++) {                                                                  \
+                T top = latest[j];                                                                                 \
+                for (int64_t i = 0, at = j * rows; i < rows; i++, at++) {                                          \
+                    const T x = terms[i * step + j];                                                               \
+                    rises[at] = x > top;                                                                           \
+                    values[at] = x == top ? 0 : -(T)fabs(x - top);                                                 \
+                    tops[at] = top = x > top ? x : top;                                                            \
+                }                                                                                                  \
+                latest[j] = top;                                                                                   \
+            }                                                                                                      \
+            FOR_CPU(exp_loops)->of[dtype](values, (const void *[]){values}, 0, rows * width);                      \
+            for (int64_t j = 0; j < width; j++) {                                                                  \
+                double sum = sums[j];                                                                              \
+                for (int64_t at = j * rows; at < (j + 1) * rows; at++) {                                           \
+                    values[at] = (T)(sum = rises[at] ? (sum + 1) * values[at] : sum + values[at]);                 \
+                }                                                                                                  \
+                sums[j] = sum;                                                                                     \
+            }                                                                                                      \
+            FOR_CPU(log1p_loops)->of[dtype](values, (const void *[]){values}, 0, rows * width);                    \
+            for (int64_t j = 0; j < width; j++) {                                                                  \
+                for (int64_t i = 0; i < rows; i++)                                                                 \
+                    out[(i + 1) * step + j] = tops[j * rows + i] + values[j * rows + i];                           \
+            }                                                                                                      \
+        }                                                                                                          \
+    }                                                                                                              \
+    static void name(const ScanBlock *b) {                                                                         \
+        for (int64_t slab = 0; slab < b->outer * b->slab; slab += b->slab) {                                       \
+            for (int64_t j = 0; j < b->width; j += STRIP) name##_strip(b, slab + j, min_i64(STRIP, b->width - j)); \
+        }                                                                                                          \
     }
 
-DEFINE_LOGSUMEXP_SCAN(logsumexp_float32, float, expf, logf)
-DEFINE_LOGSUMEXP_SCAN(logsumexp_float64, double, exp, log)
+enum { STRIP = 32, BAND = 512 };
+DEFINE_LOGSUMEXP_SCAN(logsumexp_float32, float, DT_FLOAT32)
+DEFINE_LOGSUMEXP_SCAN(logsumexp_float64, double, DT_FLOAT64)
 
 static ScanLoop choose_loop(ScanKind kind, DType dtype) {
     static const ScanLoop recurrences[DT_COUNT] = {[DT_FLOAT32] = recurrence_float32,
@@ -157,17 +178,13 @@ static void sum_long_row(const ScanJob *job) {
     }
 }
 
-static void scan_in_dtype(const Scan *scan, DType dtype, void *out, const void *terms, const void *addends) {
-    Lanes lanes = scan->lanes;
-    if (scan->kind == SCAN_SUM && dtype_in(dtype, COMPLEX_TYPES)) {
-        dtype = dtype_real_part(dtype);
-        lanes.inner *= 2;
-    }
-    const size_t bytes = dtype_size(dtype);
+static ScanJob plan_scan(const Scan *scan, void *out, const void *terms, const void *addends) {
+    const Lanes lanes = scan->lanes;
+    const size_t bytes = dtype_size(scan->dtype);
     const int64_t slab = lanes.length * lanes.inner, step = scan->is_reversed ? -lanes.inner : lanes.inner;
     ScanJob job = {{out, terms, terms, addends, lanes.outer, slab, lanes.length - 1, step, lanes.inner},
-                   choose_loop(scan->kind, dtype),
-                   dtype,
+                   choose_loop(scan->kind, scan->dtype),
+                   scan->dtype,
                    bytes};
     if (scan->is_reversed) job.whole = block_at(&job, slab - lanes.inner);
     if (scan->is_exclusive) {
@@ -175,12 +192,64 @@ static void scan_in_dtype(const Scan *scan, DType dtype, void *out, const void *
     } else if (lanes.length > 1) {
         job.whole.terms = element_at(job.whole.terms, step, bytes);
     }
+    return job;
+}
+
+enum { ARRANGED_BYTES = 32 << 10, ARRANGED_ROWS = 16 };
+
+typedef struct Arranged {
+    Scan scan;
+    char *out;
+    const char *terms;
+} Arranged;
+
+static void scan_as_columns(void *context, int64_t begin, int64_t end) {
+    const Arranged *whole = context;
+    _Alignas(64) char terms[ARRANGED_BYTES], results[ARRANGED_BYTES];
+    Scan scan = whole->scan;
+    const size_t bytes = dtype_size(scan.dtype);
+    const int64_t slab_bytes = scan.lanes.length * scan.lanes.inner * (int64_t)bytes;
+    const int64_t most = max_i64(ARRANGED_BYTES / 4 / slab_bytes & -ARRANGED_ROWS, ARRANGED_ROWS);
+    for (; begin < end; begin += most) {
+        const Lanes lanes = {min_i64(most, end - begin), whole->scan.lanes.length, whole->scan.lanes.inner};
+        scan.lanes = as_columns(&lanes);
+        to_columns(terms, whole->terms + begin * slab_bytes, &lanes, bytes);
+        const ScanJob job = plan_scan(&scan, results, terms, NULL);
+        job.loop(&job.whole);
+        from_columns(whole->out + begin * slab_bytes, results, &lanes, bytes);
+    }
+}
+
+// A row's products are a chain, however long it is.
+static bool suits_columns(const Scan *scan) {
+    const Lanes *lanes = &scan->lanes;
+    const size_t bytes = dtype_size(scan->dtype);
+    if (scan->kind == SCAN_RECURRENCE || dtype_in(scan->dtype, COMPLEX_TYPES)) return false;
+    return gains_as_columns(lanes, bytes) ||
+           (scan->kind == SCAN_PRODUCT && lanes->inner == 1 && lanes->outer >= ARRANGED_ROWS &&
+            ARRANGED_ROWS * lanes->length * (int64_t)bytes <= ARRANGED_BYTES);
+}
+
+static void scan_in_dtype(const Scan *given, DType dtype, void *out, const void *terms, const void *addends) {
+    const bool has_parts = given->kind == SCAN_SUM && dtype_in(dtype, COMPLEX_TYPES);
+    Scan scan = *given;
+    scan.dtype = has_parts ? dtype_real_part(dtype) : dtype;
+    scan.lanes.inner *= 1 + has_parts;
+    const Lanes lanes = scan.lanes;
+    const int64_t slab_cost =
+        lanes.length * lanes.inner * (int64_t)dtype_size(scan.dtype) * (scan.kind == SCAN_LOGSUMEXP ? 16 : 2);
+    if (suits_columns(&scan)) {
+        parallel_for(lanes.outer, even_grain(lanes.outer, grain_for_bytes(slab_cost), ARRANGED_ROWS), scan_as_columns,
+                     &(Arranged){scan, out, terms});
+        return;
+    }
+    ScanJob job = plan_scan(&scan, out, terms, addends);
     if (element_count(&lanes) <= TILE_ELEMENTS) {
         job.loop(&job.whole);
-    } else if (scan->kind == SCAN_SUM && lanes.inner == 1 && lanes.outer == 1 && lanes.length > 4 * TILE_ELEMENTS) {
+    } else if (scan.kind == SCAN_SUM && lanes.inner == 1 && lanes.outer == 1 && lanes.length > 4 * TILE_ELEMENTS) {
         sum_long_row(&job);
     } else if (lanes.outer >= 4 * pool_size() || lanes.inner < 4 * NARROW) {
-        parallel_for_items(lanes.outer, 2 * slab * (int64_t)bytes, scan_slabs, &job);
+        parallel_for_items(lanes.outer, slab_cost, scan_slabs, &job);
     } else {
         // Columns are independent, so their division may follow the pool. Wide strips stream best.
         int64_t strip = min_i64(ceil_div(lanes.inner, pool_size() * NARROW) * NARROW, TILE_LANES);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/status.h"
+#include "kernels/reduce/columns.h"
 #include "kernels/reduce/reducer.h"
 #include "kernels/reduce/workspace.h"
 #include "kernels/simd/reduce/spreads.h"
@@ -37,7 +38,7 @@ static void spread_flat(Spread spread, DType dtype, void *out, const void *in, c
 }
 
 // The steps below take a block in float32 or float64, and room for a few values of each lane.
-enum { MAXIMA, SUMS, LABEL_SUMS, LANE_VALUES };
+enum { MAXIMA, SUMS, MORE, LANE_VALUES };
 
 static void *lane_values(const Softmax *b, void *room, int which) {
     return element_at(room, which * lane_count(&b->lanes), dtype_size(b->dtype));
@@ -76,7 +77,7 @@ static bool dense_cross_entropy(const Softmax *b, void *maxima, void *sums, void
     take_logarithms(b, factors, sums, factors);
     spread_flat(SPREAD_MULTIPLY, dtype, factors, factors, label_sums, lanes);
     spread_flat(SPREAD_SUBTRACT, dtype, b->loss, factors, b->loss, lanes);
-    spread_flat(SPREAD_NORMALIZE, dtype, factors, label_sums, sums, lanes);
+    spread_flat(SPREAD_DIVIDE, dtype, factors, label_sums, sums, lanes);
     spread_lanes(SPREAD_MULTIPLY, dtype, b->out, b->out, factors, &b->lanes);
     spread_flat(SPREAD_SUBTRACT, dtype, b->out, b->out, b->labels, count);
     return true;
@@ -87,31 +88,52 @@ static int64_t label_at(const Softmax *b, int64_t row) {
 }
 
 // Turns the softmax in `out` into the gradient, and finds the loss. False if a label is out of range.
-static bool pick_labels(const Softmax *b, const void *maxima, const void *sums) {
-    const int64_t rows = b->lanes.outer, classes = b->lanes.length;
+static bool pick_labels(const Softmax *block, const void *maxima, const void *sums) {
+    const Softmax b = *block;
+    const int64_t count = lane_count(&b.lanes), classes = b.lanes.length, lane_step = b.lanes.inner > 1 ? 1 : classes;
     WITH_FLOAT_TYPE(
-        b->dtype, for (int64_t row = 0; row < rows; row++) {
-            int64_t label = label_at(b, row), at = row * classes + label;
-            if (label < 0 || label >= classes) return false;
-            ((T *)b->loss)[row] = ((const T *)maxima)[row] - ((const T *)b->logits)[at];
-            ((T *)b->out)[at] -= 1;
+        b.dtype, for (int64_t lane = 0; lane < count; lane++) {
+            const int64_t label = label_at(&b, lane), at = lane * lane_step + label * b.lanes.inner;
+            if ((uint64_t)label >= (uint64_t)classes) return false;
+            ((T *)b.loss)[lane] = ((const T *)maxima)[lane] - ((const T *)b.logits)[at];
+            ((T *)b.out)[at] -= 1;
         })
-    spread_flat(SPREAD_LOG_PLUS, b->dtype, b->loss, sums, b->loss, rows);
+    spread_flat(SPREAD_LOG_PLUS, b.dtype, b.loss, sums, b.loss, count);
     return true;
 }
 
 static bool run_steps(const Softmax *b, void *room) {
-    void *maxima = lane_values(b, room, MAXIMA), *sums = lane_values(b, room, SUMS);
+    void *maxima = lane_values(b, room, MAXIMA), *sums = lane_values(b, room, SUMS), *more = lane_values(b, room, MORE);
     // A NaN needs no care here, since it reaches the sum anyway.
     if (!fold_lanes(FOLD_MAX_NUMBER, b->dtype, maxima, b->logits, &b->lanes)) return false;
-    if (b->kind == DENSE_CROSS_ENTROPY) return dense_cross_entropy(b, maxima, sums, lane_values(b, room, LABEL_SUMS));
+    if (b->kind == DENSE_CROSS_ENTROPY) return dense_cross_entropy(b, maxima, sums, more);
     if (!exponentiate(b, maxima, sums)) return false;
     if (b->kind == LOG_SOFTMAX) {
         finish_log_softmax(b, maxima, sums);
         return true;
     }
-    spread_lanes(SPREAD_NORMALIZE, b->dtype, b->out, b->out, sums, &b->lanes);
+    spread_flat(SPREAD_RECIPROCAL, b->dtype, more, sums, sums, lane_count(&b->lanes));
+    spread_lanes(SPREAD_MULTIPLY, b->dtype, b->out, b->out, more, &b->lanes);
     return b->kind == SOFTMAX || pick_labels(b, maxima, sums);
+}
+
+// Runs the steps on a block, as columns if its lanes are short and there is `spare` room for three copies of it.
+static bool run_arranged(const Softmax *b, void *room, void *spare) {
+    if (!spare) return run_steps(b, room);
+    const size_t bytes = dtype_size(b->dtype);
+    const int64_t count = element_count(&b->lanes);
+    Softmax columns = *b;
+    columns.lanes = as_columns(&b->lanes);
+    columns.logits = spare;
+    columns.out = element_at(spare, count, bytes);
+    to_columns(spare, b->logits, &b->lanes, bytes);
+    if (b->kind == DENSE_CROSS_ENTROPY) {
+        columns.labels = spare = element_at(spare, 2 * count, bytes);
+        to_columns(spare, b->labels, &b->lanes, bytes);
+    }
+    if (!run_steps(&columns, room)) return false;
+    from_columns(b->out, columns.out, &b->lanes, bytes);
+    return true;
 }
 
 // Runs a block of any dtypes, by way of copies of what is not in the working one.
@@ -121,9 +143,10 @@ static bool run_block(const Softmax *block) {
     const bool widens = working != dtype,
                converts_labels = block->kind == DENSE_CROSS_ENTROPY && block->label_dtype != working;
     const size_t bytes = dtype_size(working);
+    const bool is_arranged = gains_as_columns(&block->lanes, bytes);
+    const int64_t held = (LANE_VALUES + widens) * lanes + (2 * widens + converts_labels) * count;
     Workspace space;
-    void *room = workspace_take(
-        &space, (size_t)((LANE_VALUES + widens) * lanes + (2 * widens + converts_labels) * count) * bytes);
+    void *room = workspace_take(&space, (size_t)(held + 3 * count * is_arranged) * bytes);
     if (!room) return false;
     Softmax b = *block;
     void *spare = element_at(room, LANE_VALUES * lanes, bytes);
@@ -139,7 +162,7 @@ static bool run_block(const Softmax *block) {
         b.out = element_at(spare, count, bytes);
         b.loss = element_at(spare, 2 * count, bytes);
     }
-    bool is_done = run_steps(&b, room);
+    bool is_done = run_arranged(&b, room, is_arranged ? element_at(room, held, bytes) : NULL);
     if (is_done && widens) {
         convert_elements(dtype, block->out, working, b.out, count);
         if (block->loss) convert_elements(dtype, block->loss, working, b.loss, lanes);
@@ -192,8 +215,8 @@ bool run_softmax(const Softmax *softmax) {
     if (slab > LARGE_SLAB || (slab > TILE_ELEMENTS && lanes->outer < ENOUGH_SLABS)) {
         for (int64_t i = 0; i < lanes->outer; i++) run_slabs(&job, i, i + 1);
     } else {
-        int64_t grain = max_i64(BLOCK_ELEMENTS / slab, 1);
-        parallel_for(lanes->outer, grain > 16 ? grain - grain % 16 : grain, run_slabs, &job);
+        const int64_t grain = max_i64(BLOCK_ELEMENTS / slab, 1);
+        parallel_for(lanes->outer, even_grain(lanes->outer, grain, grain > 16 ? 16 : 1), run_slabs, &job);
     }
     return !job.has_failed || report_failure(softmax);
 }

@@ -16,6 +16,6 @@ static void convert_range(void *context, int64_t begin, int64_t end) {
 }
 
 void convert_elements(DType to, void *out, DType from, const void *in, int64_t count) {
-    int64_t grain = grain_for_bytes((int64_t)(dtype_size(to) + dtype_size(from)));
-    parallel_for(count, grain, convert_range, &(Conversion){to, from, out, in});
+    parallel_for_items(count, (int64_t)(dtype_size(to) + dtype_size(from)), convert_range,
+                       &(Conversion){to, from, out, in});
 }

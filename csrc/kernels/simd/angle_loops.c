@@ -5,14 +5,14 @@
 #define MATH_BODY "kernels/simd/vector_math_angles.h"
 #include "kernels/simd/vector_math_types.h"
 
-DEFINE_LOOPS(asin, FLOATS, VECTOR_UNARY, MATH(asin)(x));
-DEFINE_LOOPS(acos, FLOATS, VECTOR_UNARY, MATH(acos)(x));
-DEFINE_LOOPS(atan, FLOATS, VECTOR_UNARY, MATH(atan)(x));
-DEFINE_LOOPS(sinh, FLOATS, VECTOR_UNARY, MATH(sinh)(x));
-DEFINE_LOOPS(cosh, FLOATS, VECTOR_UNARY, MATH(cosh)(x));
-DEFINE_LOOPS(asinh, FLOATS, VECTOR_UNARY, MATH(asinh)(x));
-DEFINE_LOOPS(acosh, FLOATS, VECTOR_UNARY, MATH(acosh)(x));
-DEFINE_LOOPS(atanh, FLOATS, VECTOR_UNARY, MATH(atanh)(x));
+DEFINE_INEXACT(asin, VECTOR_UNARY, MATH(asin)(x));
+DEFINE_INEXACT(acos, VECTOR_UNARY, MATH(acos)(x));
+DEFINE_INEXACT(atan, VECTOR_UNARY, MATH(atan)(x));
+DEFINE_INEXACT(sinh, VECTOR_UNARY, MATH(sinh)(x));
+DEFINE_INEXACT(cosh, VECTOR_UNARY, MATH(cosh)(x));
+DEFINE_INEXACT(asinh, VECTOR_UNARY, MATH(asinh)(x));
+DEFINE_INEXACT(acosh, VECTOR_UNARY, MATH(acosh)(x));
+DEFINE_INEXACT(atanh, VECTOR_UNARY, MATH(atanh)(x));
 DEFINE_LOOPS(atan2, FLOATS, VECTOR_BINARY, MATH(atan2)(x, y));
 
 // Takes complex numbers apart for the loop of atan2, a block at a time.

@@ -8,13 +8,16 @@
 DEFINE_LOOPS(add, FLOATS_AND_UNSIGNED, BINARY, x + y);
 DEFINE_LOOPS(subtract, FLOATS_AND_UNSIGNED, BINARY, x - y);
 LOOPS(multiply, FLOATS_AND_UNSIGNED, BINARY, 1u * x * y)
-DEFINE_LOOPS(divide, FLOATS, BINARY, x / y);
-DEFINE_LOOPS(negative, FLOATS_AND_UNSIGNED, UNARY, -x);
+DEFINE_INEXACT(divide, BINARY, x / y);
+#define WITH_HALVES(X, ...) FLOATS_AND_UNSIGNED(X, __VA_ARGS__) HALVES(X, __VA_ARGS__)
+LOOPS(negative, FLOATS_AND_UNSIGNED, UNARY, -x)
+LOOPS(negative, HALVES, UNARY, x ^ 0x8000)
+LOOP_TABLE(negative, WITH_HALVES);
 DEFINE_LOOPS(square, FLOATS_AND_UNSIGNED, UNARY, 1u * x * x);
 DEFINE_LOOPS(squared_difference, FLOATS_AND_UNSIGNED, BINARY, 1u * (x - y) * (x - y));
-DEFINE_LOOPS(reciprocal, FLOATS, UNARY, 1 / x);
-DEFINE_LOOPS(sqrt, FLOATS, UNARY, sqrt(x));
-DEFINE_LOOPS(rsqrt, FLOATS, UNARY, 1 / sqrt(x));
+DEFINE_INEXACT(reciprocal, UNARY, 1 / x);
+DEFINE_INEXACT(sqrt, UNARY, sqrt(x));
+DEFINE_INEXACT(rsqrt, UNARY, 1 / sqrt(x));
 DEFINE_LOOPS(divide_no_nan, FLOATS, BINARY, y == 0 ? 0 : x / y);
 DEFINE_LOOPS(multiply_no_nan, FLOATS, BINARY, y == 0 ? 0 : x * y);
 

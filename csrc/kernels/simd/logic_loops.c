@@ -2,13 +2,58 @@
 #include <math.h>
 
 #include "kernels/elementwise/loop.h"
+#include "kernels/simd/vector.h"
 
 #define MAGNITUDE(x) _Generic(x, float: fabsf, double: fabs)(x)
 
-DEFINE_LOOPS(equal, FLOATS_AND_UNSIGNED, COMPARISON, x == y);
-DEFINE_LOOPS(not_equal, FLOATS_AND_UNSIGNED, COMPARISON, x != y);
-DEFINE_LOOPS(less, REALS, COMPARISON, x < y);
-DEFINE_LOOPS(less_equal, REALS, COMPARISON, x <= y);
+#if VECTOR_BYTES == 32
+// Narrows the results of `count` comparisons of vectors, with lanes of `count` bytes, to one vector of bools.
+ALWAYS_INLINE vi8 bools_of(vi8 *masks, int count) {
+    _Pragma("GCC unroll 4") for (int step = 1; step <= __builtin_ctz(count); step++) {
+        _Pragma("GCC unroll 4") for (int i = 0; i < count >> step; i++) {
+            const __m256i halves = _mm256_packs_epi16((__m256i)masks[2 * i], (__m256i)masks[2 * i + 1]);
+            masks[i] = (vi8)(count >> step > 1 && step == __builtin_ctz(count) - 1 ? halves
+                             : count >= 4 && count >> step == 1
+                                 ? _mm256_permutevar8x32_epi32(halves, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7))
+                                 : _mm256_permute4x64_epi64(halves, 0xD8));
+        }
+    }
+    return masks[0] & 1;
+}
+
+// Compilers narrow AVX2's masks in twice the instructions, so whole blocks take the formula on vectors.
+#define TEST(function, arity, Type, formula)                                                        \
+    LOOP(function##_rest, arity, uint8_t, Type, Type, formula)                                      \
+    static bool function(void *out, const void *const *in, unsigned scalars, int64_t count) {       \
+        enum { BLOCK = VECTOR_BYTES };                                                              \
+        if (count < BLOCK) return function##_rest(out, in, scalars, count);                         \
+        typedef Type T;                                                                             \
+        typedef T V __attribute__((vector_size(VECTOR_BYTES), aligned(1)));                         \
+        OPERAND(x, 0, arity, T)                                                                     \
+        OPERAND(y, 1, arity, T)                                                                     \
+        int8_t *next = out;                                                                         \
+        for (; count >= BLOCK; count -= BLOCK, next += BLOCK, x_next += x_step, y_next += y_step) { \
+            vi8 masks[sizeof(T)];                                                                   \
+            _Pragma("GCC unroll 8") for (size_t i = 0; i < sizeof(T); i++) {                        \
+                __attribute__((unused)) const V x = ((const V *)x_next)[i],                         \
+                                                y = arity > 1 ? ((const V *)y_next)[i] : x;         \
+                masks[i] = (vi8)formula;                                                            \
+            }                                                                                       \
+            vi8_store(next, bools_of(masks, sizeof(T)));                                            \
+        }                                                                                           \
+        return count == 0 || function##_rest(next, (const void *[]){x_next, y_next}, 0, count);     \
+    }
+#else
+#define TEST(function, arity, Type, formula) LOOP(function, arity, uint8_t, Type, Type, formula)
+#endif
+
+#define PREDICATE(dtype, Type, name, formula) TEST(name##_##dtype, 1, Type, formula)
+#define RELATION(dtype, Type, name, formula) TEST(name##_##dtype, 2, Type, formula)
+
+DEFINE_LOOPS(equal, FLOATS_AND_UNSIGNED, RELATION, x == y);
+DEFINE_LOOPS(not_equal, FLOATS_AND_UNSIGNED, RELATION, x != y);
+DEFINE_LOOPS(less, REALS, RELATION, x < y);
+DEFINE_LOOPS(less_equal, REALS, RELATION, x <= y);
 
 #define SWAPPED(dtype, Type, name, other)                                                                      \
     static bool name##_##dtype(void *out, const void *const *in, unsigned scalars, int64_t count) {            \
@@ -23,8 +68,8 @@ LOOP_TABLE(greater_equal, REALS);
 DEFINE_LOOPS(approximate_equal, FLOATS, TOLERANT, MAGNITUDE(x - y) <= z);
 
 DEFINE_LOOPS(is_nan, FLOATS, PREDICATE, x != x);
-DEFINE_LOOPS(is_inf, FLOATS, PREDICATE, MAGNITUDE(x) == (T)INFINITY);
-DEFINE_LOOPS(is_finite, FLOATS, PREDICATE, MAGNITUDE(x) < (T)INFINITY);
+DEFINE_LOOPS(is_inf, FLOATS, PREDICATE, (x == (T)INFINITY) | (x == -(T)INFINITY));
+DEFINE_LOOPS(is_finite, FLOATS, PREDICATE, x * 0 == 0);
 
 DEFINE_LOOPS(bitwise_and, UNSIGNED, BINARY, (x & y));
 DEFINE_LOOPS(bitwise_or, UNSIGNED, BINARY, x | y);

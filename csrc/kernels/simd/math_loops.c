@@ -1,15 +1,16 @@
 // Elementary functions of real numbers.
+#include "base/shape.h"
 #include "kernels/simd/vector_loop.h"
 
-DEFINE_LOOPS(exp, FLOATS, VECTOR_UNARY, MATH(exp)(x));
-DEFINE_LOOPS(expm1, FLOATS, VECTOR_UNARY, MATH(expm1)(x));
-DEFINE_LOOPS(log1p, FLOATS, VECTOR_UNARY, MATH(log1p)(x));
-DEFINE_LOOPS(log, FLOATS, VECTOR_UNARY, MATH(log)(x));
-DEFINE_LOOPS(tanh, FLOATS, VECTOR_UNARY, MATH(tanh)(x));
-DEFINE_LOOPS(sigmoid, FLOATS, VECTOR_UNARY, MATH(sigmoid)(x));
-DEFINE_LOOPS(sin, FLOATS, VECTOR_UNARY, MATH(sin)(x));
-DEFINE_LOOPS(cos, FLOATS, VECTOR_UNARY, MATH(cos)(x));
-DEFINE_LOOPS(tan, FLOATS, VECTOR_UNARY, MATH(tan)(x));
+DEFINE_INEXACT(exp, VECTOR_UNARY, MATH(exp)(x));
+DEFINE_INEXACT(expm1, VECTOR_UNARY, MATH(expm1)(x));
+DEFINE_INEXACT(log1p, VECTOR_UNARY, MATH(log1p)(x));
+DEFINE_INEXACT(log, VECTOR_UNARY, MATH(log)(x));
+DEFINE_INEXACT(tanh, VECTOR_UNARY, MATH(tanh)(x));
+DEFINE_INEXACT(sigmoid, VECTOR_UNARY, MATH(sigmoid)(x));
+DEFINE_INEXACT(sin, VECTOR_UNARY, MATH(sin)(x));
+DEFINE_INEXACT(cos, VECTOR_UNARY, MATH(cos)(x));
+DEFINE_INEXACT(tan, VECTOR_UNARY, MATH(tan)(x));
 
 // As a power, the square root of -0 is +0 and that of -inf is +inf.
 #define ROOT(x) _Generic(x, float: sqrtf, double: sqrt)((x) == -(T)INFINITY ? (T)INFINITY : (x) + 0)
@@ -39,4 +40,32 @@ LOOPS(any_power, FLOATS, VECTOR_BINARY, MATH(pow)(x, y))
         return any_power_##dtype(out, in, scalars, count);                                                          \
     }
 FLOATS(POWER, pow)
-LOOP_TABLE(pow, FLOATS);
+
+// Squares and multiplies a block at a time, for as many bits as its largest exponent has. The result wraps.
+#define WHOLE_POWER(dtype, T, name)                                                                         \
+    static bool name##_##dtype(void *out, const void *const *in, unsigned scalars, int64_t count) {         \
+        enum { BLOCK = 8 * LANES(T) };                                                                      \
+        OPERAND(x, 0, 2, T)                                                                                 \
+        OPERAND(y, 1, 2, T)                                                                                 \
+        for (T *next = out; count > 0; count -= BLOCK, next += BLOCK, x_next += x_step, y_next += y_step) { \
+            const int64_t size = min_i64(count, BLOCK);                                                     \
+            T bases[BLOCK], powers[BLOCK], bits = 0;                                                        \
+            for (int64_t i = 0; i < size; i++) {                                                            \
+                bits |= y_next[i];                                                                          \
+                bases[i] = x_next[i];                                                                       \
+                powers[i] = y_next[i] & 1 ? bases[i] : 1;                                                   \
+            }                                                                                               \
+            if (bits < 0) return false;                                                                     \
+            for (int bit = 1; bits >> bit; bit++) {                                                         \
+                const T mask = (T)((T)1 << bit);                                                            \
+                for (int64_t i = 0; i < size; i++) {                                                        \
+                    const T base = bases[i] = (T)(bases[i] * bases[i]);                                     \
+                    powers[i] = (T)(powers[i] * (y_next[i] & mask ? base : 1));                             \
+                }                                                                                           \
+            }                                                                                               \
+            for (int64_t i = 0; i < size; i++) next[i] = powers[i];                                         \
+        }                                                                                                   \
+        return true;                                                                                        \
+    }
+SIGNED(WHOLE_POWER, pow)
+TABLE_WITH_COMPLEX(pow, FLOATS_AND_SIGNED);

@@ -101,7 +101,8 @@ ALWAYS_INLINE void move_run(char *out, const char *in, size_t bytes, bool stream
         move_short(out, in, bytes);
     } else if (stream && bytes >= MIN_STREAMED_RUN) {
         write_run(out, in, (vu8){0}, 1, 1, bytes, true);
-    } else if (bytes < MIN_LIBC_RUN) {
+    } else if (bytes < MIN_LIBC_RUN || (uintptr_t)(out - in) % VECTOR_BYTES) {
+        // `memcpy` may use `rep movsb`, which some AMD processors run ten times slower between unlike alignments.
         write_run(out, in, (vu8){0}, 1, 1, bytes, false);
     } else {
         memcpy(out, in, bytes);

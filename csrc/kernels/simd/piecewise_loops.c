@@ -4,6 +4,7 @@
 #include "kernels/elementwise/loop.h"
 
 LOOPS(abs, FLOATS, UNARY, _Generic(x, float: fabsf, double: fabs)(x))
+LOOPS(abs, HALVES, UNARY, (x & 0x7fff))
 LOOPS(abs, SIGNED, UNARY, x < 0 ? -x : x)
 
 // The squares of float32 parts cannot overflow in float64. An infinite part wins over NaN.
@@ -12,7 +13,8 @@ static inline float hypotenuse(float a, float b) {
     return ((fabsf(a) == INFINITY) | (fabsf(b) == INFINITY)) ? INFINITY : root;
 }
 
-#define WITH_MAGNITUDE(X, ...) FLOATS_AND_SIGNED(X, __VA_ARGS__) X(DT_COMPLEX64, complex64, __VA_ARGS__)
+#define WITH_MAGNITUDE(X, ...) \
+    FLOATS_AND_SIGNED(X, __VA_ARGS__) HALVES(X, __VA_ARGS__) X(DT_COMPLEX64, complex64, __VA_ARGS__)
 LOOP(abs_DT_COMPLEX64, 1, float, complex64, complex64, hypotenuse(__real__ x, __imag__ x))
 LOOP_TABLE(abs, WITH_MAGNITUDE);
 

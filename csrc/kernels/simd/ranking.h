@@ -17,15 +17,17 @@ typedef struct KeyLoops {
     // `dtype` is the float, the signed or the unsigned dtype of the keys' size. `keys` may be `in`.
     void (*make_keys)(void *keys, const void *in, DType dtype, int64_t count);
 
-    // The positions of the `k` largest keys, from the largest down. They are somewhere in the scratch space.
-    const int32_t *(*find_largest)(const void *keys, int32_t count, int32_t k, const RankingScratch *scratch);
+    // Writes the positions of the `k` largest keys of each row, from the largest down.
+    void (*rank_rows)(int32_t *positions, const void *keys, int64_t rows, int32_t length, int32_t k,
+                      const RankingScratch *scratch);
 } KeyLoops;
 
 typedef struct RankingLoops {
     KeyLoops narrow, wide;  // For keys of 4 and of 8 bytes.
 
-    // How many of a row's scores are above `target`, or -1 if one of them is not finite.
-    int64_t (*count_above)(const float *scores, int64_t count, float target);
+    // Whether each row's scores are finite, its target is one of its places, and fewer than `k` are above that one's.
+    void (*in_top_k)(bool *out, const float *scores, int64_t rows, int64_t classes, const void *targets,
+                     int target_bytes, int64_t k);
 } RankingLoops;
 
 DECLARE_PER_ISA(const RankingLoops, ranking_loops);

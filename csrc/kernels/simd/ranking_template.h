@@ -111,6 +111,50 @@ static const int32_t *TYPED(find_largest)(const void *all_keys, int32_t count, i
     return order;
 }
 
+// Counts ranks as `order_by_counting` does, for COLUMNS rows at once.
+static void TYPED(rank_as_columns)(int32_t *positions, const T *keys, int32_t length, int32_t k) {
+    _Alignas(VECTOR_BYTES) T columns[SHORT_ROW][COLUMNS], ranks[COLUMNS];
+    int32_t orders[SHORT_ROW * COLUMNS], *order = k == length ? positions : orders;
+    transpose_block(columns, COLUMNS, keys, length, COLUMNS, length, sizeof(T));
+    for (int32_t place = 0; place < length; place++) {
+        for (int j = 0; j < COLUMNS; j += 4 * L) {
+            V own[4], counts[4];
+            UNROLLED for (int v = 0; v < 4; v++) own[v] = TYPED(load)(columns[place] + j + v * L),
+                                                 counts[v] = TYPED(splat)(place);
+            for (int32_t other = 0; other < place; other++) {
+                UNROLLED for (int v = 0; v < 4; v++) counts[v] += own[v] > TYPED(load)(columns[other] + j + v * L);
+            }
+            for (int32_t other = place + 1; other < length; other++) {
+                UNROLLED for (int v = 0; v < 4; v++) counts[v] -= own[v] < TYPED(load)(columns[other] + j + v * L);
+            }
+            UNROLLED for (int v = 0; v < 4; v++) TYPED(store)(ranks + j + v * L, counts[v]);
+        }
+        UNROLLED for (int64_t j = 0; j < COLUMNS; j++) order[j * length + ranks[j]] = place;
+    }
+    if (k < length)
+        copy_rows((char *)positions, 4 * (int64_t)k, (char *)orders, 4 * (int64_t)length, COLUMNS, 4 * (int64_t)k,
+                  false);
+}
+
+static void TYPED(rank_rows)(int32_t *positions, const void *all_keys, int64_t rows, int32_t length, int32_t k,
+                             const RankingScratch *scratch) {
+    const T *keys = all_keys;
+    for (int64_t count; rows > 0; rows -= count, keys += count * length, positions += count * k) {
+        if (length <= SHORT_ROW && rows >= COLUMNS && (k > 1 || length <= L)) {
+            count = COLUMNS;
+            TYPED(rank_as_columns)(positions, keys, length, k);
+        } else if (k == 1) {
+            T maxima[COLUMNS];
+            const Tile tile = {count = min_i64(rows, COLUMNS), length, 1, 1};
+            fold_loops(DTYPE)->fold[FOLD_MAX](maxima, keys, &tile);
+            fold_loops(DTYPE)->find(positions, keys, maxima, &tile, FOLD_MAX_NUMBER);
+        } else {
+            count = 1;
+            memcpy(positions, TYPED(find_largest)(keys, length, k, scratch), k * sizeof *positions);
+        }
+    }
+}
+
 #undef L
 #undef BITS
 #undef LOWEST

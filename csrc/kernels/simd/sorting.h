@@ -20,7 +20,12 @@ typedef struct SortLoops {
     // Leaves the lower keys in `piece`, and returns the higher ones. These two overwrite the piece's part of `spare`.
     Piece (*split)(void *keys, void *spare, Piece *piece);
     void (*sort)(void *keys, void *spare, Piece piece);
+
+    // Sorts each column of a matrix whose width is a multiple of SORTED_COLUMNS.
+    void (*sort_columns)(void *keys, int length, int64_t width);
 } SortLoops;
+
+enum { SORTED_COLUMNS = 16 };
 
 // For keys of 4 bytes, then of 8.
 typedef const SortLoops SortTable[2];

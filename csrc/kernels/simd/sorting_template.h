@@ -91,6 +91,25 @@ static void TYPED(sort_by_network)(T *keys, int count) {
     if (rest) TYPED(store_first)(last, v[whole], rest);
 }
 
+// Batcher's merge exchange, with a row for each wire.
+static void TYPED(sort_columns)(void *keys, int length, int64_t width) {
+    const int top = length > 1 ? 1 << (31 - __builtin_clz((unsigned)length - 1)) : 0;
+    for (int bit = top; bit > 0; bit /= 2) {
+        for (int limit = top, wanted = 0, gap = bit; gap > 0; gap = limit - bit, limit /= 2, wanted = bit) {
+            for (int row = 0; row + gap < length; row++) {
+                if ((row & bit) != wanted) continue;
+                T *low = (T *)keys + row * width, *high = low + gap * width;
+                _Pragma("GCC unroll 2") for (int64_t j = 0; j < width; j += L) {
+                    V a = TYPED(load)(low + j), b = TYPED(load)(high + j);
+                    TYPED(order_pair)(&a, &b);
+                    TYPED(store)(low + j, a);
+                    TYPED(store)(high + j, b);
+                }
+            }
+        }
+    }
+}
+
 // Moves the keys up to `pivot` to the front, and counts them.
 static int64_t TYPED(partition)(T *keys, T *spare, int64_t count, T pivot) {
     int64_t i = 0, above = 0;

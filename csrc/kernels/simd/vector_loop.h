@@ -13,6 +13,14 @@
 #define VECTOR_BINARY(dtype, Type, name, formula) VECTOR_LOOP(name##_##dtype, 2, Type, VECTOR_OF_##Type, formula)
 #define VECTOR_TERNARY(dtype, Type, name, formula) VECTOR_LOOP(name##_##dtype, 3, Type, VECTOR_OF_##Type, formula)
 
+// The table of a function with loops for FLOATS here, whose complex ones are in `complex_loops.c`.
+#define DECLARE_COMPLEX(dtype, Type, name) __typeof__(*(Loop)0) PER_ISA(name##_##dtype);
+#define COMPLEX_ENTRY(dtype, Type, name) [dtype] = PER_ISA(name##_##dtype),
+#define TABLE_WITH_COMPLEX(name, DTYPES) \
+    COMPLEXES(DECLARE_COMPLEX, name)     \
+    const LoopTable PER_ISA(name##_loops) = {{DTYPES(TABLE_ENTRY, name) COMPLEXES(COMPLEX_ENTRY, name)}}
+#define DEFINE_INEXACT(name, KIND, ...) LOOPS(name, FLOATS, KIND, __VA_ARGS__) TABLE_WITH_COMPLEX(name, FLOATS)
+
 // Spare lanes hold 1, which sends no function down its slow path.
 #define LOAD_LAST(V, from, count) \
     JOIN(V, select)(JOIN(V, first_lanes)(count), JOIN(V, load_first)(from, count), JOIN(V, splat)(1))

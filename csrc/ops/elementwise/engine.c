@@ -64,7 +64,8 @@ static inline void make_step(Step *step, const OpDef *op, const Attr *attrs, con
     step->n_in = (uint8_t)n_in;
     step->out_dtype = out;
 
-    DType loop_in = op->flags & OP_MOVES_DATA ? in : dtype_widened(function->result == RESULT_QUOTIENT ? out : in);
+    const bool takes_bits = op->flags & OP_MOVES_DATA || (dtype_in(in, HALF_TYPES) && simd_loop(function, in));
+    DType loop_in = takes_bits ? in : dtype_widened(function->result == RESULT_QUOTIENT ? out : in);
     step->loop_in_dtype = loop_in;
     if (function->result == RESULT_CAST || is_identity(function, in, out)) {
         step->loop = function->result == RESULT_CAST && attrs[1].i ? chopping_loop(loop_in, out) : NULL;
@@ -78,6 +79,7 @@ static inline void make_step(Step *step, const OpDef *op, const Attr *attrs, con
     step->converts = loop_in != in;
     size_t work = function->cost * dtype_size(loop_in) / sizeof(float);
     if (function->plain && step->loop == function->plain->of[loop_in]) work = (function->cost + 1u) * PLAIN_SLOWDOWN;
+    if (dtype_in(loop_in, COMPLEX_TYPES)) work *= 2;
     step->cost = (uint16_t)((step->converts ? 3 * bytes : bytes) + work);
 }
 

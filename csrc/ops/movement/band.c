@@ -45,9 +45,14 @@ static void band_rows(void *context, int64_t begin, int64_t end) {
     const BandJob *job = context;
     const Band band = *job->band;
     const size_t row_bytes = band.columns * band.element_bytes;
-    for (int64_t row = begin % band.rows; begin < end; begin++, row = row + 1 == band.rows ? 0 : row + 1) {
-        const size_t first = min_i64(max_i64(row - band.below, 0), band.columns) * band.element_bytes;
-        const size_t stop = min_i64(row + band.above + 1, band.columns) * band.element_bytes;
+    for (int64_t row = begin % band.rows, count; begin < end;
+         begin += count, row = row + count == band.rows ? 0 : row + count) {
+        size_t first = min_i64(max_i64(row - band.below, 0), band.columns) * band.element_bytes;
+        size_t stop = min_i64(row + band.above + 1, band.columns) * band.element_bytes;
+        // Below the square of a tall matrix, the rows are all left out or all kept, and count as one.
+        const bool is_last_kind = first == row_bytes || (stop == row_bytes && band.below >= band.rows);
+        count = is_last_kind ? min_i64(band.rows - row, end - begin) : 1;
+        first *= count, stop *= count;
         char *out = job->out + begin * row_bytes;
         memset(out, 0, first);
         if (job->in) {
@@ -55,7 +60,7 @@ static void band_rows(void *context, int64_t begin, int64_t end) {
         } else {
             memset(out + first, -1, stop - first);
         }
-        memset(out + stop, 0, row_bytes - stop);
+        memset(out + stop, 0, count * row_bytes - stop);
     }
 }
 

@@ -72,13 +72,9 @@ static void in_top_k_task(void *context, int64_t begin, int64_t end) {
     const Call *c = context;
     const int index_bytes = (int)dtype_size(c->in[1]->dtype);
     const int64_t classes = c->in[0]->dims[1], k = load_index(c->in[2]->data, 0, index_bytes);
-    for (int64_t row = begin; row < end; row++) {
-        const float *scores = (const float *)c->in[0]->data + row * classes;
-        const int64_t target = load_index(c->in[1]->data, row, index_bytes);
-        const bool is_class = target >= 0 && target < classes;
-        const int64_t above = is_class ? FOR_CPU(ranking_loops)->count_above(scores, classes, scores[target]) : -1;
-        ((bool *)c->out[0]->data)[row] = (above >= 0) & (above < k);
-    }
+    FOR_CPU(ranking_loops)
+        ->in_top_k((bool *)c->out[0]->data + begin, (const float *)c->in[0]->data + begin * classes, end - begin,
+                   classes, (const char *)c->in[1]->data + begin * index_bytes, index_bytes, k);
 }
 
 static bool in_top_k_kernel(Call *c) {

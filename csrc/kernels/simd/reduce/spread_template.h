@@ -8,8 +8,10 @@ ALWAYS_INLINE V TYPED(spread_one)(Spread spread, V x, V value, T power) {
         return x - value;
     case SPREAD_MULTIPLY:
         return x * value;
-    case SPREAD_NORMALIZE:
-        return x * (1 / value);
+    case SPREAD_DIVIDE:
+        return x / value;
+    case SPREAD_RECIPROCAL:
+        return 1 / x;
     case SPREAD_SHIFTED_EXP:
         return TYPED(exp)(x - value);
     case SPREAD_LOG_PLUS:
@@ -64,9 +66,14 @@ static void TYPED(spread_short_runs)(SpreadLoop loop, T *out, const T *in, const
     _Alignas(64) T repeated[BATCH + (SHORT_RUN + 1) * L];
     const Tile tile = *shape;
     const T *end = values + tile_lanes(&tile);
-    for (int64_t row = 0; values < end;) {
+    for (int64_t row = 0, held = 0; values < end;) {
         int64_t count = 0;
-        if (tile.width > 1) {
+        if (held && (tile.length - row) * tile.width > held) {
+            // The last batch lay within these same columns, so its values serve again.
+            count = held;
+            row += held / tile.width;
+        } else if (tile.width > 1) {
+            const T *first = values;
             for (; count < BATCH && values < end; count += tile.width) {
                 for (int64_t j = 0; j < tile.width; j += L) {
                     TYPED(store)(repeated + count + j,
@@ -74,6 +81,7 @@ static void TYPED(spread_short_runs)(SpreadLoop loop, T *out, const T *in, const
                 }
                 if (++row == tile.length) row = 0, values += tile.width;
             }
+            held = values == first ? count : 0;
         } else if (tile.length <= L) {
             for (; count < BATCH && values < end; count += tile.length)
                 TYPED(store)(repeated + count, TYPED(splat)(*values++));

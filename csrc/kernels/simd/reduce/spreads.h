@@ -9,7 +9,8 @@
 typedef enum Spread {
     SPREAD_SUBTRACT,     // x - v
     SPREAD_MULTIPLY,     // x * v
-    SPREAD_NORMALIZE,    // x * (1 / v)
+    SPREAD_DIVIDE,       // x / v
+    SPREAD_RECIPROCAL,   // 1 / x
     SPREAD_SHIFTED_EXP,  // exp(x - v); this and the rest are costly
     SPREAD_LOG_PLUS,     // log(x) + v
     SPREAD_RATIO_POWER,  // (|x| / v) ^ power
