@@ -33,7 +33,7 @@ static void count_task(void *context, int64_t begin, int64_t end) {
 void count_mask(CountedMask *m, const uint8_t *mask, int64_t length) {
     m->mask = mask;
     m->length = length;
-    m->chunk_length = max_i64(MIN_CHUNK_LENGTH, ceil_div(length, MAX_MASK_CHUNKS));
+    m->chunk_length = max_i64(even_grain(length, MIN_CHUNK_LENGTH, 64), ceil_div(length, MAX_MASK_CHUNKS));
     int64_t chunks = chunk_count(m);
     parallel_for(chunks, COUNTED_CHUNKS, count_task, m);
     m->starts[0] = 0;

@@ -15,15 +15,18 @@ typedef void (*SearchLoop)(int64_t *found, const void *sorted, int64_t length, c
     static void name##_##dtype(int64_t *found, const void *row, int64_t length, const void *sought, int64_t count) { \
         const T *sorted = row, *values = sought;                                                                     \
         for (int64_t first = 0; first < count; first += TOGETHER) {                                                  \
-            int64_t at[TOGETHER] = {0};                                                                              \
+            const T *at[TOGETHER];                                                                                   \
+            for (int i = 0; i < TOGETHER; i++) at[i] = sorted;                                                       \
             for (int64_t choices = length + 1; choices > 1; choices -= choices / 2) {                                \
                 const int64_t half = choices / 2;                                                                    \
                 _Pragma("GCC unroll 8") for (int i = 0; i < TOGETHER; i++) {                                         \
-                    const T element = sorted[at[i] + half - 1], value = values[first + i];                           \
-                    at[i] += half & -(int64_t)(is_before);                                                           \
+                    const T element = at[i][half - 1], value = values[first + i];                                    \
+                    const T *later = at[i] + half;                                                                   \
+                    __asm__("" : "+r"(later)); /* Makes the choice a conditional move. */                            \
+                    at[i] = (is_before) ? later : at[i];                                                             \
                 }                                                                                                    \
             }                                                                                                        \
-            for (int i = 0; i < TOGETHER; i++) found[first + i] = at[i];                                             \
+            for (int i = 0; i < TOGETHER; i++) found[first + i] = at[i] - sorted;                                    \
         }                                                                                                            \
     }
 REALS(DEFINE_SEARCH, lower, element < value)

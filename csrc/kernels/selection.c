@@ -82,7 +82,7 @@ typedef struct Gather {
     int64_t row_bytes;
     int64_t block;
     int64_t block_step;  // If not zero, each block picks the rows of the last, this many bytes further on.
-    bool streams;
+    bool streams, is_direct;
     atomic_bool saw_bad_index;
 } Gather;
 
@@ -124,10 +124,31 @@ static void gather_streaming(const Gather *job, char *part, const char *table, c
     }
 }
 
+// Gathers single words in one step each, as far as their indices are in range. Returns the position that it reached.
+static int64_t gather_directly(const Gather *job, int64_t begin, int64_t end) {
+    const Selection *s = job->s;
+    while (begin < end) {
+        const Cursor at = cursor_at(s, begin);
+        const int64_t count = min_i64(s->picks - at.pick, end - begin);
+        const int64_t lines = s->outer == 1 && count == s->picks ? (end - begin) / count : 1;
+        const WordPicks picks = {job->part + begin * job->row_bytes,
+                                 job->table + at.first_row * job->row_bytes,
+                                 (const char *)job->indices + (at.first_index + at.pick) * s->index_bytes,
+                                 s->rows,
+                                 count,
+                                 s->index_bytes};
+        const int64_t done = FOR_CPU(row_loops)->gather_words(&picks, lines, job->row_bytes);
+        begin += done * count;
+        if (done < lines) break;
+    }
+    return begin;
+}
+
 static void gather_task(void *context, int64_t begin, int64_t end) {
     Gather *job = context;
     const RowLoops *loops = FOR_CPU(row_loops);
     const char *table = job->table;
+    if (job->is_direct && (begin = gather_directly(job, begin, end)) == end) return;
     Cursor cursor = cursor_at(job->s, begin);
     int64_t rows[BLOCK];
     bool are_valid = true;
@@ -168,7 +189,9 @@ bool gather_rows(const Selection *s, void *part, const void *table, const void *
         job.block_step = lines * s->rows * row_bytes;
         grain = ceil_div(grain, job.block) * job.block;
     }
-    parallel_for(count, grain, gather_task, &job);
+    job.is_direct = !job.block_step && is_word_size(row_bytes) && s->depth == 1 && s->index_bytes >= 4 &&
+                    (s->outer == 1 || s->picks >= 4 * DIRECT_PICKS) && s->rows * row_bytes <= UNCACHED_BYTES / 2;
+    parallel_for(count, even_grain(count, grain, job.block_step ? job.block : 1), gather_task, &job);
     return !job.saw_bad_index;
 }
 

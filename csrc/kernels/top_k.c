@@ -32,10 +32,20 @@ static void make_keys(const KeyLoops *loops, void *keys, const void *in, DType d
     }
 }
 
-#define FOR_EACH_WINNER(T, out, value)                                                         \
-    for (int64_t i = 0, first = start, end = k; i < rows * k; first += job.length, end += k) { \
-        _Pragma("GCC unroll 1") for (; i < end; i++)((T *)(out))[at + i] = (T)(value);         \
-    }                                                                                          \
+#define EACH(name, count) _Pragma("GCC unroll 1") for (int64_t name = 0; name < (count); name++)
+#define WRITE_WINNER(T, out, value)                                          \
+    {                                                                        \
+        const int64_t i = row * k + place, first = start + row * job.length; \
+        ((T *)(out))[at + i] = (T)(value);                                   \
+    }
+
+// The longer loop is the inner one.
+#define FOR_EACH_WINNER(...)                                     \
+    if (rows > k) {                                              \
+        EACH(place, k) EACH(row, rows) WRITE_WINNER(__VA_ARGS__) \
+    } else {                                                     \
+        EACH(row, rows) EACH(place, k) WRITE_WINNER(__VA_ARGS__) \
+    }                                                            \
     break
 
 // Writes `rows` results from number `item` on. The first's positions count from element `start`, which has index

@@ -195,6 +195,9 @@ static ScanJob plan_scan(const Scan *scan, void *out, const void *terms, const v
     return job;
 }
 
+// Threads that share a row contend for the cache lines at the borders, which takes as long as streaming this much.
+enum { MIN_SHARED_ROW = 8 << 10 };
+
 enum { ARRANGED_BYTES = 32 << 10, ARRANGED_ROWS = 16 };
 
 typedef struct Arranged {
@@ -236,8 +239,8 @@ static void scan_in_dtype(const Scan *given, DType dtype, void *out, const void 
     scan.dtype = has_parts ? dtype_real_part(dtype) : dtype;
     scan.lanes.inner *= 1 + has_parts;
     const Lanes lanes = scan.lanes;
-    const int64_t slab_cost =
-        lanes.length * lanes.inner * (int64_t)dtype_size(scan.dtype) * (scan.kind == SCAN_LOGSUMEXP ? 16 : 2);
+    const int64_t cost = (int64_t)dtype_size(scan.dtype) * (scan.kind == SCAN_LOGSUMEXP ? 32 : 2);
+    const int64_t slab_cost = lanes.length * lanes.inner * cost;
     if (suits_columns(&scan)) {
         parallel_for(lanes.outer, even_grain(lanes.outer, grain_for_bytes(slab_cost), ARRANGED_ROWS), scan_as_columns,
                      &(Arranged){scan, out, terms});
@@ -248,7 +251,7 @@ static void scan_in_dtype(const Scan *given, DType dtype, void *out, const void 
         job.loop(&job.whole);
     } else if (scan.kind == SCAN_SUM && lanes.inner == 1 && lanes.outer == 1 && lanes.length > 4 * TILE_ELEMENTS) {
         sum_long_row(&job);
-    } else if (lanes.outer >= 4 * pool_size() || lanes.inner < 4 * NARROW) {
+    } else if (lanes.outer >= 4 * pool_size() || lanes.inner * cost < MIN_SHARED_ROW) {
         parallel_for_items(lanes.outer, slab_cost, scan_slabs, &job);
     } else {
         // Columns are independent, so their division may follow the pool. Wide strips stream best.

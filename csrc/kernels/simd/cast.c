@@ -59,14 +59,30 @@ ALWAYS_INLINE uint32_t shift_rounding(uint32_t bits, int shift) {
 }
 
 CAST_LOOP(bfloat16_to_float, uint16_t, uint32_t, (uint32_t)x << 16)
-CAST_LOOP(float_to_bfloat16, float, uint16_t,
+CAST_LOOP(any_float_to_bfloat16, float, uint16_t,
           (x != x ? bits_of(x) | 0x400000 : shift_rounding(bits_of(x), 16) << 16) >> 16)
+
+// Only a NaN needs more than rounding.
+static void float_to_bfloat16(void *restrict out, const void *restrict in, int64_t count) {
+    const float *from = in;
+    uint16_t *to = out;
+#if VECTOR_BYTES == 32
+    for (; count >= 16; count -= 16, from += 16, to += 16) {
+        const vf32 x = vf32_load(from), y = vf32_load(from + 8);
+        if (any_lane((vi8)_mm256_cmp_ps(x, y, _CMP_UNORD_Q))) break;
+        const vu32 low = ((vu32)x + 0x7fff + ((vu32)x >> 16 & 1)) >> 16,
+                   high = ((vu32)y + 0x7fff + ((vu32)y >> 16 & 1)) >> 16;
+        vu16_store(to, (vu16)_mm256_permute4x64_epi64(_mm256_packus_epi32((__m256i)low, (__m256i)high), 0xD8));
+    }
+#endif
+    any_float_to_bfloat16(to, from, count);
+}
 
 #ifdef __F16C__
 static void float16_to_float(void *restrict out, const void *restrict in, int64_t count) {
     const uint16_t *from = in;
     float *to = out;
-    for (; count >= 8; count -= 8, from += 8, to += 8) {
+    _Pragma("GCC unroll 4") for (; count >= 8; count -= 8, from += 8, to += 8) {
         _mm256_storeu_ps(to, _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)from)));
     }
     for (int64_t i = 0; i < count; i++) to[i] = _cvtsh_ss(from[i]);
@@ -75,7 +91,7 @@ static void float16_to_float(void *restrict out, const void *restrict in, int64_
 static void float_to_float16(void *restrict out, const void *restrict in, int64_t count) {
     const float *from = in;
     uint16_t *to = out;
-    for (; count >= 8; count -= 8, from += 8, to += 8) {
+    _Pragma("GCC unroll 4") for (; count >= 8; count -= 8, from += 8, to += 8) {
         _mm_storeu_si128((__m128i *)to, _mm256_cvtps_ph(_mm256_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT));
     }
     for (int64_t i = 0; i < count; i++) to[i] = _cvtss_sh(from[i], _MM_FROUND_TO_NEAREST_INT);

@@ -54,6 +54,11 @@ ALWAYS_INLINE int compact_group(char *out, const uint8_t *mask, const char *in, 
         }
         return __builtin_popcount(bits);
     }
+    if (bytes == 1) {
+        const __m128i picks = _mm_loadl_epi64((const __m128i *)set_bit_positions[bits]);
+        _mm_storel_epi64((__m128i *)out, _mm_shuffle_epi8(_mm_loadl_epi64((const __m128i *)(in + i)), picks));
+        return __builtin_popcount(bits);
+    }
     if (bytes == 4) {
         compact_lanes(out, in + i * 4, bits);
         return __builtin_popcount(bits);

@@ -8,8 +8,8 @@
         const T start = (T)range->float_start, delta = (T)range->float_delta; \
         V places;                                                             \
         for (int i = 0; i < LANES(T); i++) places[i] = (T)i;                  \
-        for (int i = 0; i < count; i += LANES(T), places += LANES(T)) {       \
-            V distances = ((T)first + places) * delta;                        \
+        for (int i = 0; i < count; i += LANES(T)) {                           \
+            V distances = ((T)first + (places + (T)i)) * delta;               \
             OPAQUE(distances);                                                \
             if (count - i >= LANES(T)) {                                      \
                 V##_store((T *)out + i, start + distances);                   \

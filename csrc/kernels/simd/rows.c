@@ -3,11 +3,11 @@
 #include <complex.h>
 
 #include "kernels/cast.h"
-#include "kernels/simd/vector.h"
+#include "kernels/simd/moves.h"
 
 enum {
     SHORT_LINE = 8,         // Lines with fewer picks are not worth a vector loop each.
-    LONG_ROW_BYTES = 2048,  // From here on `memcpy` is worth its call.
+    LONG_ROW_BYTES = 2048,  // From here on, aligned stores are worth their set-up.
     CACHE_LINE = 64,
     PREFETCHED_BYTES = 512,  // Of a row. The hardware follows the rest.
     SHORT_ROWS_AHEAD = 32,
@@ -102,7 +102,7 @@ ALWAYS_INLINE void move_piece(char *to, const char *from, size_t piece) {
 // Moves `bytes` >= `piece` bytes in pieces of that constant size, the last of which may overlap the one before it.
 ALWAYS_INLINE void move_row(char *to, const char *from, size_t bytes, size_t piece) {
     if (piece == LONG_ROW_BYTES) {
-        memcpy(to, from, bytes);
+        move_run(to, from, bytes, false);
         return;
     }
     if (piece == CACHE_LINE) {
@@ -172,6 +172,27 @@ static void gather(char *part, const char *table, const int64_t *rows, int64_t c
     WITH_PIECE_FOR(row_bytes, GATHER);
 }
 
+ALWAYS_INLINE int64_t gather_words_as(WordPicks p, int64_t lines, size_t bytes, int index_bytes) {
+    for (int64_t line = 0, at = 0; line < lines; line++, p.table = (const char *)p.table + p.limit * bytes) {
+#define PICK_WORD                                                                          \
+    {                                                                                      \
+        const uint64_t index = load_index(p.indices, at, index_bytes);                     \
+        if (__builtin_expect(index >= (uint64_t)p.limit, 0)) return line;                  \
+        memcpy((char *)p.part + at * bytes, (const char *)p.table + index * bytes, bytes); \
+    }
+        const int64_t end = at + p.count;
+        if (p.count < SHORT_LINE) {
+            _Pragma("GCC unroll 1") for (; at < end; at++) PICK_WORD
+        } else {
+            _Pragma("GCC unroll 4") for (; at < end; at++) PICK_WORD
+        }
+    }
+    return lines;
+}
+
+static int64_t gather_words(const WordPicks *p, int64_t lines, size_t word_bytes){
+    WITH_WORD(word_bytes, return p -> index_bytes == 4 ? gather_words_as(*p, lines, sizeof(Word), 4)
+                                                       : gather_words_as(*p, lines, sizeof(Word), 8))}
 // Runs `STATEMENT` with `to` and `from` pointing at each pair of rows, of `bytes` bytes and `stride` apart in the part.
 #define FOR_EACH_UPDATE(bytes, stride, STATEMENT)                                                   \
     do {                                                                                            \
@@ -223,13 +244,15 @@ static void replace_rows(void *table, const RowUpdates *u, size_t element_bytes,
         name##_rows_as(table, u, combine, is_far, u->row_length);                                                   \
     }
 
-// Also a loop of its own for each common way, for single elements and for rows.
-#define HOT_CASE(name, combine)                                       \
-    case combine:                                                     \
-        if (u->row_length == 1)                                       \
-            name##_rows_as(table, u, combine, is_far, 1);             \
-        else                                                          \
-            name##_rows_as(table, u, combine, is_far, u->row_length); \
+// Also a loop of its own for each common way, for single elements, for short rows and for long ones.
+#define HOT_CASE(name, combine)                                           \
+    case combine:                                                         \
+        if (u->row_length == 1)                                           \
+            name##_rows_as(table, u, combine, is_far, 1);                 \
+        else if (u->row_length < 8)                                       \
+            name##_rows_as(table, u, combine, is_far, u->row_length & 7); \
+        else                                                              \
+            name##_rows_as(table, u, combine, is_far, u->row_length);     \
         break
 #define DEFINE_HOT(name, T, QUOTIENT, EXTREME)                                                    \
     DEFINE_COLD(name, T, QUOTIENT, EXTREME)                                                       \
@@ -331,4 +354,4 @@ static int64_t scatter_elements(const ElementUpdates *u, DType dtype, Combine co
     return loops[dtype] ? loops[dtype](u, combine) : 0;
 }
 
-const RowLoops PER_ISA(row_loops) = {resolve, gather, scatter, scatter_elements};
+const RowLoops PER_ISA(row_loops) = {resolve, gather, scatter, scatter_elements, gather_words};

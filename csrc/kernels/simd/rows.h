@@ -26,6 +26,13 @@ typedef struct ElementUpdates {
     int index_bytes;
 } ElementUpdates;
 
+typedef struct WordPicks {
+    void *part;
+    const void *table, *indices;
+    int64_t limit, count;
+    int index_bytes;
+} WordPicks;
+
 typedef struct RowLoops {
     // Finds the rows of the next `count` positions and advances the cursor. False if any is out of range, and so -1.
     bool (*resolve)(const Selection *s, const void *indices, Cursor *cursor, int64_t *rows, int64_t count);
@@ -40,6 +47,10 @@ typedef struct RowLoops {
     // Both steps in one, for a line of single elements picked by int32 or int64 indices. It stops at the first index
     // out of range and returns how many it has applied, which is none for a dtype or a way that has no such loop.
     int64_t (*scatter_elements)(const ElementUpdates *updates, DType dtype, Combine combine);
+
+    // The same for gathering words, from `lines` lines in a row that each have their own indices. It returns how many
+    // whole lines it has done.
+    int64_t (*gather_words)(const WordPicks *picks, int64_t lines, size_t word_bytes);
 } RowLoops;
 
 DECLARE_PER_ISA(const RowLoops, row_loops);
