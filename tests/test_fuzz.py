@@ -37,6 +37,12 @@ def test_too_many_partitions_are_refused_at_once():
         tf.dynamic_partition(tf.ragged.constant([[1]]), [0], HUGE)
 
 
+def test_a_traced_sparse_tensor_of_impossible_rank_is_refused_at_once():
+    function = tf.function(lambda shape: tf.SparseTensor(tf.zeros([0, HUGE], tf.int64), [], shape))
+    with pytest.raises(ValueError, match="ranks are limited"):
+        function.get_concrete_function(tf.TensorSpec([None], tf.int64))
+
+
 def test_any_number_of_empty_coordinates():
     inputs = {"sparse_indices": tf.zeros([HUGE, 0], tf.int32), "output_shape": [], "sparse_values": 3}
     assert tf.raw_ops.SparseToDense(**inputs, default_value=0, validate_indices=False).numpy() == 3

@@ -25,6 +25,9 @@ static inline int unbatched_rank(const Batch *b, int index) {
 // Input `index`, ready to broadcast against rows of rank `rank`: if it is batched, axes of size 1 follow the first.
 Tensor *aligned_input(Scope *s, const Batch *b, int index, int rank);
 
+// An axis, counted past a batch axis in front.
+static inline int64_t past_batch(int64_t axis) { return axis + (axis >= 0); }
+
 // Input `index`, which lists axes, counted past the batch axis. NULL, with no error, if it is batched or not known.
 Tensor *shifted_axes(Scope *s, const Batch *b, int index);
 

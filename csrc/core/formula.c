@@ -34,6 +34,11 @@ Tensor *shape_of(Scope *s, Tensor *x) {
     return CALL_WITH(s, Shape, ATTRS({.i = DT_INT64}), x);
 }
 
+Tensor *axis_size(Scope *s, Tensor *x, int axis) {
+    if (x && dim_of(x, axis) != UNKNOWN) return int_scalar(s, dim_of(x, axis));
+    return CALL(s, Gather, shape_of(s, x), axis < 0 ? add(s, rank_of(s, x), int_scalar(s, axis)) : int_scalar(s, axis));
+}
+
 Tensor *size_of(Scope *s, Tensor *x) {
     if (x && has_known_shape(x)) return int_scalar(s, x->count);
     return CALL_WITH(s, Size, ATTRS({.i = DT_INT64}), x);

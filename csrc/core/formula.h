@@ -12,8 +12,10 @@ Tensor *int_vector(Scope *s, int count, const int64_t *values);
 #define INT_VECTOR(s, ...) \
     int_vector(s, (int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), (int64_t[]){__VA_ARGS__})
 
-// The shape, the element count and the rank as int64 tensors, which are constants where they are known.
+// The shape, the size of an axis (from the end if negative), the element count and the rank as int64 tensors, which are
+// constants where they are known.
 Tensor *shape_of(Scope *s, Tensor *x);
+Tensor *axis_size(Scope *s, Tensor *x, int axis);
 Tensor *size_of(Scope *s, Tensor *x);
 Tensor *rank_of(Scope *s, Tensor *x);
 

@@ -47,6 +47,9 @@ bool set_output_view(Call *call, int rank, const int64_t *dims, int64_t offset) 
 
 bool shape_like_input(Call *call) { return set_output_like(call, 0, call->in[0]->dtype, call->in[0]); }
 
+bool view_of_input(Call *call) { return set_output_view(call, call->in[0]->rank, call->in[0]->dims, 0); }
+bool no_outputs(Call *call) { return true; }
+
 static void mark_gaps(DType dtype, Ints *ints) {
     ints->is_complete = false;
     for (int i = 0; i < ints->count; i++) {
@@ -97,6 +100,15 @@ bool read_int(Call *call, int index, const char *what, int64_t *value) {
     known_ints(tensor, &ints);
     call->lacks_a_value |= !ints.is_complete;
     *value = ints.count == 1 ? ints.values[0] : UNKNOWN_VALUE;
+    return true;
+}
+
+bool read_size(Call *call, int index, const char *what, int64_t *size) {
+    if (!read_int(call, index, what, size)) return false;
+    if (*size < 0 && *size != UNKNOWN_VALUE) {
+        return fail(ERROR_INVALID_SHAPE, "%s must not be negative, but is %lld", what, (long long)*size);
+    }
+    *size = max_i64(*size, UNKNOWN);
     return true;
 }
 

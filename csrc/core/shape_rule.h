@@ -11,11 +11,17 @@ static inline bool set_output_like(Call *call, int index, DType dtype, const Ten
     return set_output(call, index, dtype, like->rank, like->dims);
 }
 
+static inline bool set_vector(Call *call, int index, DType dtype, int64_t length) {
+    return set_output(call, index, dtype, 1, &length);
+}
+
 // Sets the only output to the elements of input 0 from `offset` on. No kernel runs.
 bool set_output_view(Call *call, int rank, const int64_t *dims, int64_t offset);
 
-// The shape rule of an op whose one output is like its first input.
+// The shape rules of ops whose one output is like their first input, is a view of it, or is lacking.
 bool shape_like_input(Call *call);
+bool view_of_input(Call *call);
+bool no_outputs(Call *call);
 
 // Stands for an element of an integer tensor that tracing does not know. No known element reads as this.
 #define UNKNOWN_VALUE INT64_MIN
@@ -38,11 +44,19 @@ bool read_ints(Call *call, int index, const char *what, int min_rank, int max_ra
 // Reads an input that holds one integer, as a scalar or a vector. `*value` may be UNKNOWN_VALUE.
 bool read_int(Call *call, int index, const char *what, int64_t *value);
 
+// The same for a size, which must not be negative. `*size` may be UNKNOWN.
+bool read_size(Call *call, int index, const char *what, int64_t *size);
+
 // Reads an input that lists sizes, none negative, as a shape. A scalar counts as one size.
 bool read_shape(Call *call, int index, Shape *shape);
 
 // The elements of input `index` if they are known, as they always are eagerly; else NULL.
 const void *read_value(Call *call, int index);
+
+// Element `position` of an int32 or int64 tensor that has data.
+static inline int64_t index_at(const Tensor *indices, int64_t position) {
+    return indices->dtype == DT_INT32 ? ((int32_t *)indices->data)[position] : ((int64_t *)indices->data)[position];
+}
 
 // Checks that -rank <= axis < rank and makes it non-negative. The message shows the shape of `tensor`.
 bool normalize_axis(int64_t axis, int rank, const Tensor *tensor, int *normalized);

@@ -7,8 +7,6 @@
 #include "core/shape_rule.h"
 #include "kernels/cast.h"
 
-static bool no_outputs(Call *c) { return true; }
-
 DEFINE_OP(NoOp, .signature = " -> ", .shape = no_outputs);
 
 typedef struct Message {

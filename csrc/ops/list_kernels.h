@@ -3,11 +3,6 @@
 
 #include "ops/lists.h"
 
-// Element `index` of an int32 or int64 tensor.
-static inline int64_t index_at(const Tensor *indices, int64_t index) {
-    return indices->dtype == DT_INT32 ? ((int32_t *)indices->data)[index] : ((int64_t *)indices->data)[index];
-}
-
 // For an op whose kernel makes a list.
 bool set_list_output(Call *c);
 

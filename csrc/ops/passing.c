@@ -77,11 +77,9 @@ static void check_gradient(Scope *s, const Backward *b) {
 DEFINE_OP(CheckNumerics, .signature = "tensor: T=float; message: string -> output", .flags = OP_CHECKS,
           .shape = check_shape, .kernel = check_kernel, .gradient = check_gradient, .batch = batch_over_leading_axes);
 
-static bool prevent_shape(Call *c) { return set_output_view(c, c->in[0]->rank, c->in[0]->dims, 0); }
-
 static void prevent_gradient(Scope *s, const Backward *b) {
     scope_fail(s, ERROR_LOOKUP, "PreventGradient forbids this gradient: %.800s", b->attrs[0].text);
 }
 
 DEFINE_OP(PreventGradient, .signature = "input: T=any; message: string= -> output", .flags = OP_MOVES_DATA,
-          .shape = prevent_shape, .gradient = prevent_gradient, .batch = batch_over_leading_axes);
+          .shape = view_of_input, .gradient = prevent_gradient, .batch = batch_over_leading_axes);

@@ -3,14 +3,12 @@
 #include "core/gradient.h"
 #include "core/shape_rule.h"
 
-static bool identity_shape(Call *c) { return set_output_view(c, c->in[0]->rank, c->in[0]->dims, 0); }
-
 static void identity_gradient(Scope *s, const Backward *b) { give(s, b, 0, b->grad[0]); }
 
-DEFINE_OP(Identity, .signature = "input: T=any -> output", .flags = OP_MOVES_DATA, .shape = identity_shape,
+DEFINE_OP(Identity, .signature = "input: T=any -> output", .flags = OP_MOVES_DATA, .shape = view_of_input,
           .gradient = identity_gradient, .batch = batch_over_leading_axes);
 
-DEFINE_OP(StopGradient, .signature = "input: T=any -> output", .flags = OP_MOVES_DATA, .shape = identity_shape,
+DEFINE_OP(StopGradient, .signature = "input: T=any -> output", .flags = OP_MOVES_DATA, .shape = view_of_input,
           .batch = batch_over_leading_axes);
 
 static bool ensure_shape_shape(Call *c) {
@@ -134,8 +132,7 @@ static bool squeeze_batch(Scope *s, const Batch *b) {
     if (x->rank == UNKNOWN || listed.ints.count > MAX_RANK) return false;
     int64_t axes[MAX_RANK];
     int count = 0;
-    for (; count < listed.ints.count; count++)
-        axes[count] = listed.ints.values[count] + (listed.ints.values[count] >= 0);
+    for (; count < listed.ints.count; count++) axes[count] = past_batch(listed.ints.values[count]);
     for (int i = 1; listed.ints.count == 0 && i < x->rank; i++) {
         if (x->dims[i] == UNKNOWN) return false;
         if (x->dims[i] == 1) axes[count++] = i;

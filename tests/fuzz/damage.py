@@ -78,11 +78,24 @@ def _damage(rng, node):
 
 def _passed_otherwise(rng, fed):
     kind = rng.random()
-    if kind < 0.6:
+    if kind < 0.5:
         return values.composite(rng, fed)
-    if kind < 0.8 or not 0 < fed.array.size < 30:
-        return fed.array[::-1] if fed.array.ndim and rng.random() < 0.3 else fed.array
-    return fed.array.tolist()
+    return fed.array.tolist() if kind < 0.65 and 0 < fed.array.size < 30 else _laid_out_otherwise(rng, fed.array)
+
+
+def _laid_out_otherwise(rng, array):
+    kind = rng.randrange(6)
+    if kind == 0 or array.dtype == string or not array.size:
+        return array
+    if kind == 1:
+        return np.flip(array)
+    if kind == 2:
+        return np.broadcast_to(array.flat[0], array.shape)
+    if kind == 3:
+        return array.astype(array.dtype.newbyteorder()) if array.dtype.kind in "iufc" else array.T
+    # Unaligned, or with bools that are neither 0 nor 1.
+    data = b"\0" + (array * np.uint8(rng.choice((2, 255))) if array.dtype == bool else array).tobytes()
+    return np.frombuffer(data, array.dtype, offset=1).reshape(array.shape)
 
 
 def _damage_list(rng, node):

@@ -10,6 +10,7 @@ from .calls import evaluate, fed_arrays
 
 # Calls that may give different results in a graph. Only an eager TensorArray learns shapes from its elements.
 UNREPEATABLE = ("random", "dropout", "generator", "truncated", "multinomial", "initializer", "sample", "tensorarray")
+UNREPEATABLE += ("tuple",)  # As in TensorFlow, it returns any argument as it is eagerly.
 
 
 class Fault(BaseException):
@@ -70,6 +71,33 @@ def _vectorized(function):
     return lambda *inputs: tf.vectorized_map(lambda row: function(*row), [tf.stack([each, each]) for each in inputs])
 
 
+def _jacobian_of(function):
+    def jacobian(*inputs):
+        sources = _differentiable(inputs)
+        with tf.GradientTape() as tape:
+            tape.watch(sources)
+            results = [tf.reshape(each, [-1])[:3] for each in _differentiable(function(*inputs))]
+        return _tensors_of(tape.jacobian(results[0], sources))
+
+    return jacobian
+
+
+def _in_branch(function):
+    def branched(*inputs):
+        return tf.cond(tf.size(inputs[0], tf.int64) > 2, *[lambda: tuple(function(*inputs))] * 2)
+
+    return lambda *inputs: _tensors_of(branched(*inputs))
+
+
+def _in_loop(function):
+    def looped(*inputs):
+        first = function(*inputs)
+        invariants = (tf.TensorShape([]), [tf.TensorShape(None)] * len(first))
+        return tf.while_loop(lambda i, _: i < 2, lambda i, _: (i + 1, function(*inputs)), (0, first), invariants)[1]
+
+    return looped
+
+
 def _traced(rng, function, tensors):
     """The results of a graph that knows some of the shapes and values of its inputs."""
     vagueness = rng.choice((0, 0.3, 1))
@@ -106,11 +134,13 @@ def _compare(eager, traced):
 
 def _transformed(rng, function, tensors):
     """A name, and a function that is made from the given one."""
-    choices = [("vectorized", _vectorized(function))]
+    nested = rng.choice((_in_branch, _in_loop))(function)
+    choices = [("vectorized", _vectorized(function)), ("control flow", nested)]
     if _differentiable(tensors):
         gradient = _gradient_of(function)
-        choices += [("gradient", gradient)] * 4
+        choices += [("gradient", gradient)] * 5
         choices += [("second gradient", _gradient_of(gradient)), ("tangent", _tangent_of(function))]
+        choices += [("jacobian", _jacobian_of(function)), ("gradient of control flow", _gradient_of(nested))]
     return rng.choice(choices)
 
 

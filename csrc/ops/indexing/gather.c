@@ -80,10 +80,10 @@ bool batch_along_axis(Scope *s, const Batch *b) {
         b->out[0] = gather_from_shared_table(s, b, (int)(axis < 0 ? axis + rank : axis));
         return true;
     }
-    Tensor *in[] = {batched_input(s, b, 0), b->in[1], int_scalar(s, axis + (axis >= 0)), NULL};
+    Tensor *in[] = {batched_input(s, b, 0), b->in[1], int_scalar(s, past_batch(axis)), NULL};
     if (b->is_batched[1] || batch_dims != 0) {
         in[1] = batched_input(s, b, 1);
-        batch_dims += batch_dims >= 0;
+        batch_dims = past_batch(batch_dims);
     }
     if (b->n_in == 4) in[3] = batched_input(s, b, 3);
     b->out[0] = scope_call(s, b->op, ATTRS({.i = batch_dims}), in, b->n_in);

@@ -15,10 +15,6 @@ static bool require_set(const Tensor *x, const char *what) {
             fail(ERROR_INVALID_SHAPE, "%s has too many elements: %s", what, SHAPE_TEXT(x)));
 }
 
-static bool set_vector(Call *c, int index, DType dtype, int64_t length) {
-    return set_output(c, index, dtype, 1, &length);
-}
-
 // Runs `finish` on the set of the elements of `x`, whose numbers it writes to `numbers`.
 static bool with_set(Call *c, const Tensor *x, int32_t *numbers, bool (*finish)(Call *, const ValueSet *, int32_t *)) {
     ValueSet set = {dtype_for_sets(x->dtype)};

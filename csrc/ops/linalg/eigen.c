@@ -85,7 +85,7 @@ static bool square_root_kernel(Call *c) {
 static void square_root_gradient(Scope *s, const Backward *b) {
     Tensor *a = adjoint_of(s, b->in[0]), *rows[2], *corners[2];
     Tensor *blocks = join(s, join(s, a, zeros_like(s, a), -1), join(s, b->grad[0], a, -1), -2);
-    Tensor *sizes = prepend(s, last_size(s, a), INT_VECTOR(s, -1));
+    Tensor *sizes = prepend(s, axis_size(s, a, -1), INT_VECTOR(s, -1));
     split_in_two(s, CALL(s, MatrixSquareRoot, blocks), sizes, -2, rows);
     split_in_two(s, rows[1], sizes, -1, corners);
     give(s, b, 0, corners[0]);

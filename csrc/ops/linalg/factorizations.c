@@ -29,11 +29,6 @@ Tensor *reciprocal_or_zero(Scope *s, Tensor *x, DType dtype) {
     return divide(s, sub(s, scalar_of(s, dtype, 1), is_zero), add(s, x, is_zero));
 }
 
-Tensor *last_size(Scope *s, Tensor *x) {
-    if (x && dim_of(x, -1) != UNKNOWN) return int_scalar(s, dim_of(x, -1));
-    return CALL(s, GatherV2, shape_of(s, x), sub(s, rank_of(s, x), int_scalar(s, 1)), int_scalar(s, 0));
-}
-
 void split_in_two(Scope *s, Tensor *x, Tensor *sizes, int axis, Tensor *parts[2]) {
     scope_apply(s, OP(SplitV), ATTRS({.i = 2}), INPUTS(x, sizes, scalar_of(s, DT_INT32, axis)), parts, 2);
 }

@@ -43,9 +43,6 @@ static inline Tensor *plus_adjoint(Scope *s, Tensor *x) { return add(s, x, adjoi
 // 1 / x, but 0 where x is: between equal eigenvalues or singular values, the vectors have no derivative.
 Tensor *reciprocal_or_zero(Scope *s, Tensor *x, DType dtype);
 
-// The size of the last axis, as a scalar.
-Tensor *last_size(Scope *s, Tensor *x);
-
 // Cuts an axis in two. `sizes` is a vector, in which -1 stands for the rest.
 void split_in_two(Scope *s, Tensor *x, Tensor *sizes, int axis, Tensor *parts[2]);
 

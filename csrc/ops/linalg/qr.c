@@ -48,7 +48,7 @@ static void qr_gradient(Scope *s, const Backward *b) {
         give(s, b, 0, tall_gradient(s, q, b->out[1], q_grad, r_grad));
         return;
     }
-    Tensor *sizes = prepend(s, last_size(s, q), INT_VECTOR(s, -1)), *r[2], *r_grads[2];
+    Tensor *sizes = prepend(s, axis_size(s, q, -1), INT_VECTOR(s, -1)), *r[2], *r_grads[2];
     split_in_two(s, b->out[1], sizes, -1, r);
     split_in_two(s, r_grad, sizes, -1, r_grads);
     q_grad = add(s, q_grad, matmul(s, q, AS_STORED, matmul(s, r[1], AS_STORED, r_grads[1], ADJOINT), AS_STORED));

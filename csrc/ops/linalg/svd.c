@@ -40,7 +40,7 @@ typedef struct Basis {
 // Cuts a square basis down to the singular vectors. The other columns only move to stay orthogonal to those, which
 // is how their gradient passes to them.
 static void drop_complement(Scope *s, Basis *basis, Tensor *values) {
-    Tensor *sizes = prepend(s, last_size(s, values), INT_VECTOR(s, -1)), *axis = scalar_of(s, DT_INT32, -1);
+    Tensor *sizes = prepend(s, axis_size(s, values, -1), INT_VECTOR(s, -1)), *axis = scalar_of(s, DT_INT32, -1);
     Tensor *vectors[2], *grads[2];
     scope_apply(s, OP(SplitV), ATTRS({.i = 2}), INPUTS(basis->vectors, sizes, axis), vectors, 2);
     basis->vectors = vectors[0];

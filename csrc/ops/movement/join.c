@@ -38,17 +38,10 @@ static bool pack_kernel(Call *c) { return move_parts(c, c->out[0], c->in, c->n_i
 static bool split_kernel(Call *c) { return move_parts(c, c->in[1], c->out, c->n_out, false); }
 static bool split_first_input_kernel(Call *c) { return move_parts(c, c->in[0], c->out, c->n_out, false); }
 
-// Room for a list of tensors, which lasts as long as the scope. NULL if the scope has failed.
-static Tensor **tensor_list(Scope *s, int count) {
-    _Static_assert(sizeof(Tensor *) <= sizeof(int64_t), "a pointer must fit an element");
-    Tensor *room = s->has_failed ? NULL : scope_own(s, tensor_new(DT_INT64, 1, (int64_t[]){count}));
-    return room ? room->data : NULL;
-}
-
 // Applies an op that cuts the gradient into a part for each of the first `count` inputs.
 static void give_parts(Scope *s, const Backward *b, int count, const OpDef *op, const Attr *attrs, Tensor *const *in,
                        int n_in) {
-    Tensor **parts = tensor_list(s, count);
+    Tensor **parts = SCOPE_ARRAY(s, Tensor *, count);
     if (!parts) return;
     scope_apply(s, op, attrs, in, n_in, parts, count);
     for (int i = 0; i < count; i++) {
@@ -58,7 +51,7 @@ static void give_parts(Scope *s, const Backward *b, int count, const OpDef *op, 
 
 // Applies an op to the gradients of all outputs, followed by `axis` unless that is NULL.
 static Tensor *joined_gradients(Scope *s, const Backward *b, const OpDef *op, const Attr *attrs, Tensor *axis) {
-    Tensor **in = tensor_list(s, b->n_out + 1);
+    Tensor **in = SCOPE_ARRAY(s, Tensor *, b->n_out + 1);
     if (!in) return NULL;
     for (int i = 0; i < b->n_out; i++) in[i] = grad_or_zeros(s, b, i);
     in[b->n_out] = axis;
@@ -67,7 +60,7 @@ static Tensor *joined_gradients(Scope *s, const Backward *b, const OpDef *op, co
 
 // Likewise for the first `count` inputs, each with the batch axis.
 static Tensor *joined_batches(Scope *s, const Batch *b, int count, const Attr *attrs, Tensor *axis) {
-    Tensor **in = tensor_list(s, count + 1);
+    Tensor **in = SCOPE_ARRAY(s, Tensor *, count + 1);
     if (!in) return NULL;
     for (int i = 0; i < count; i++) in[i] = batched_input(s, b, i);
     in[count] = axis;
@@ -125,7 +118,7 @@ static Tensor *concatenated_sizes(Scope *s, const Backward *b) {
         for (int i = 0; sizes && i < count; i++) ((int64_t *)sizes->data)[i] = dim_of(b->in[i], (int)axis.values[0]);
         return sizes;
     }
-    Tensor **shapes = tensor_list(s, count);
+    Tensor **shapes = SCOPE_ARRAY(s, Tensor *, count);
     if (!shapes) return NULL;
     for (int i = 0; i < count; i++) shapes[i] = shape_of(s, b->in[i]);
     Tensor *by_axis = scope_call(s, OP(Pack), ATTRS({.i = 1}), shapes, count);

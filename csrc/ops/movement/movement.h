@@ -60,9 +60,6 @@ static inline void contiguous_strides(int rank, const int64_t *dims, int64_t *st
     for (int i = rank - 1; i >= 0; stride *= dims[i--]) strides[i] = stride;
 }
 
-// An axis, counted past a batch axis in front.
-static inline int64_t past_batch(int64_t axis) { return axis + (axis >= 0); }
-
 // Whether no input but `index` has the batch axis.
 bool only_input_is_batched(const Batch *b, int index);
 

@@ -4,16 +4,12 @@
 #include "kernels/selection.h"
 #include "ops/movement/movement.h"
 
-static int64_t repeats_at(const Tensor *repeats, int64_t index) {
-    return load_index(repeats->data, index, (int)dtype_size(repeats->dtype));
-}
-
 // The size of an axis of `size` after repeating.
 static bool repeated_size(const Tensor *repeats, int64_t size, int64_t *total) {
     bool overflows = false;
     *total = 0;
     for (int64_t i = 0; i < repeats->count; i++) {
-        const int64_t times = repeats_at(repeats, i);
+        const int64_t times = index_at(repeats, i);
         if (times < 0)
             return fail(ERROR_INVALID_SHAPE, "repeats must not be negative, but one is %lld", (long long)times);
         overflows |= __builtin_add_overflow(*total, times, total);
@@ -65,7 +61,7 @@ static bool repeat_kernel(Call *c) {
     if (!sources) return false;
     int64_t *positions = sources->data;
     for (int64_t i = 0, next = 0; i < lanes.length; i++) {
-        const int64_t end = next + min_i64(max_i64(repeats_at(repeats, i), 0), total - next);
+        const int64_t end = next + min_i64(max_i64(index_at(repeats, i), 0), total - next);
         do {
             for (int j = 0; j < STRIDE; j++) positions[next + j] = i;
         } while ((next += STRIDE) < end);
@@ -89,7 +85,7 @@ static void repeat_gradient(Scope *s, const Backward *b) {
 
 static bool repeat_batch(Scope *s, const Batch *b) {
     if (b->is_batched[1] || unbatched_rank(b, 0) < 1) return false;
-    b->out[0] = CALL_WITH(s, RepeatEach, ATTRS({.i = b->attrs[0].i + (b->attrs[0].i >= 0)}), b->in[0], b->in[1]);
+    b->out[0] = CALL_WITH(s, RepeatEach, ATTRS({.i = past_batch(b->attrs[0].i)}), b->in[0], b->in[1]);
     return true;
 }
 

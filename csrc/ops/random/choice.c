@@ -13,15 +13,12 @@ static bool categorical_shape(Call *c) {
     const Tensor *logits = c->in[0];
     int64_t samples;
     if (!require_rank(logits, "logits", 2, 2) || !require_rank(c->in[1], "num_samples", 0, 0) ||
-        !read_int(c, 1, "num_samples", &samples) || !check_seeds(c)) {
+        !read_size(c, 1, "num_samples", &samples) || !check_seeds(c)) {
         return false;
-    }
-    if (samples < 0 && samples != UNKNOWN_VALUE) {
-        return fail(ERROR_INVALID_SHAPE, "num_samples must not be negative, but is %lld", (long long)samples);
     }
     if (dim_of(logits, 1) == 0)
         return fail(ERROR_INVALID_SHAPE, "logits of shape %s have no class", SHAPE_TEXT(logits));
-    return set_output(c, 0, (DType)c->attrs[0].i, 2, (int64_t[]){dim_of(logits, 0), samples < 0 ? UNKNOWN : samples});
+    return set_output(c, 0, (DType)c->attrs[0].i, 2, (int64_t[]){dim_of(logits, 0), samples});
 }
 
 static bool categorical_kernel(Call *c) {

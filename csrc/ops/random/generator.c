@@ -93,8 +93,6 @@ bool take_generator(const Call *c, DType dtype, uint64_t blocks, Philox *philox)
     return philox_advance(philox, id, blocks, is_passing);
 }
 
-static bool no_outputs(Call *c) { return true; }
-
 static bool rewind_kernel(Call *c) {
     philox_rewind_streams();
     return true;

@@ -17,17 +17,13 @@ static bool sample_shape(Call *c) {
            set_output(c, 0, low->dtype, shape.rank, shape.dims);
 }
 
-static int64_t integer_of(const Tensor *scalar) {
-    return scalar->dtype == DT_INT32 ? *(const int32_t *)scalar->data : *(const int64_t *)scalar->data;
-}
-
 static bool sample_kernel(Call *c) {
     const Sampler *sampler = c->op->family;
     const Tensor *out = c->out[0];
     if (out->count == 0) return true;
     Draw draw = {.distribution = sampler->distribution, .dtype = out->dtype, .out = out->data};
     if (has_bounds(c)) {
-        const long long low = integer_of(c->in[c->n_in - 2]), high = integer_of(c->in[c->n_in - 1]);
+        const long long low = index_at(c->in[c->n_in - 2], 0), high = index_at(c->in[c->n_in - 1], 0);
         if (low >= high) return fail(ERROR_INVALID_ARGUMENT, "minval %lld is not below maxval %lld", low, high);
         draw.low = (uint64_t)low;
         draw.range = (uint64_t)high - (uint64_t)low;

@@ -45,7 +45,7 @@ static bool sorted_shape(Call *c) {
 
 static bool refuse_unsorted(const Tensor *ids) {
     for (int64_t i = 0, previous = 0; i < ids->count; i++) {
-        const int64_t id = load_index(ids->data, i, (int)dtype_size(ids->dtype));
+        const int64_t id = index_at(ids, i);
         if (id < previous) {
             return fail(ERROR_INVALID_ARGUMENT,
                         "segment ids must ascend from 0, but segment_ids[%lld] = %lld is below %lld", (long long)i,
@@ -80,10 +80,7 @@ static bool sorted_kernel(Call *c) {
 
 static bool unsorted_shape(Call *c) {
     int64_t count;
-    if (!require_rank(c->in[2], "num_segments", 0, 0) || !read_int(c, 2, "num_segments", &count)) return false;
-    if (count < 0 && count != UNKNOWN_VALUE) {
-        return fail(ERROR_INVALID_SHAPE, "num_segments %lld is negative", (long long)count);
-    }
+    if (!require_rank(c->in[2], "num_segments", 0, 0) || !read_size(c, 2, "num_segments", &count)) return false;
     DType dtype = c->in[0]->dtype;
     if (reduction_of(c->op)->kind == REDUCE_MEAN && dtype_in(dtype, INTEGER_TYPES)) {
         dtype = dtype_size(dtype) < 4 ? DT_FLOAT32 : DT_FLOAT64;
@@ -94,7 +91,7 @@ static bool unsorted_shape(Call *c) {
         const int64_t id = load_index(read_value(c, 1), i, (int)dtype_size(ids->dtype));
         if (id >= 0) return fail(ERROR_INVALID_ARGUMENT, "segment id %lld is not below num_segments 0", (long long)id);
     }
-    return set_segments(c, dtype, ids->rank, max_i64(count, UNKNOWN));
+    return set_segments(c, dtype, ids->rank, count);
 }
 
 // An empty segment's maximum is the lowest finite number of `dtype`, and its minimum the highest.
@@ -184,7 +181,7 @@ static Tensor *spread(Scope *s, const Backward *b, Tensor *rows) {
 
 // Applies an unsorted op to `x` with the segments of the op being differentiated.
 static Tensor *per_segment(Scope *s, const Backward *b, const OpDef *op, Tensor *x) {
-    Tensor *count = b->n_in == 3 ? b->in[2] : CALL(s, Gather, shape_of(s, b->out[0]), int_scalar(s, 0));
+    Tensor *count = b->n_in == 3 ? b->in[2] : axis_size(s, b->out[0], 0);
     return scope_call(s, op, NULL, INPUTS(x, b->in[1], count));
 }
 

@@ -71,12 +71,10 @@ static bool refuse_entries(const PickedRows *job, bool is_ordered) {
 
 static bool sum_shape(Call *c) {
     int64_t entries, rows;
-    if (!count_entries(c, &entries) || !read_int(c, RESULTS, "num_segments", &rows)) return false;
-    if (rows < 0 && rows != UNKNOWN_VALUE)
-        return fail(ERROR_INVALID_SHAPE, "num_segments %lld is negative", (long long)rows);
+    if (!count_entries(c, &entries) || !read_size(c, RESULTS, "num_segments", &rows)) return false;
     Shape shape;
     shape_copy(&shape, c->in[TABLE]);
-    shape.dims[0] = max_i64(rows, UNKNOWN);
+    shape.dims[0] = rows;
     if (!set_output(c, 0, c->in[TABLE]->dtype, shape.rank, shape.dims)) return false;
     if (c->out[0]->count) return true;
     c->lacks_a_value |= c->is_symbolic;
@@ -90,8 +88,6 @@ static bool sum_kernel(Call *c) {
     const bool is_ordered = c->attrs[IS_ORDERED].i;
     return (is_ordered ? sum_ordered_picks(&job) : sum_picks(&job)) || refuse_entries(&job, is_ordered);
 }
-
-static Tensor *rows_in(Scope *s, Tensor *x) { return CALL(s, Gather, shape_of(s, x), int_scalar(s, 0)); }
 
 // One side of the entries.
 typedef struct Side {
@@ -128,7 +124,7 @@ static void sum_gradient(Scope *s, const Backward *b) {
         give_used_rows(s, b, weights);
     } else if (wants(b, TABLE)) {
         give(s, b, TABLE,
-             sum_picked(s, b->grad[0], side_of(b, TARGETS), side_of(b, SOURCES), rows_in(s, table), weights));
+             sum_picked(s, b->grad[0], side_of(b, TARGETS), side_of(b, SOURCES), axis_size(s, table, 0), weights));
     }
     if (weights && wants(b, WEIGHTS)) {
         give(s, b, WEIGHTS,
@@ -169,8 +165,9 @@ static bool dot_kernel(Call *c) {
 static void dot_gradient(Scope *s, const Backward *b) {
     Tensor *table = b->in[TABLE], *other = b->in[RESULTS];
     const Side sources = side_of(b, SOURCES), targets = side_of(b, TARGETS);
-    if (wants(b, TABLE)) give(s, b, TABLE, sum_picked(s, other, targets, sources, rows_in(s, table), b->grad[0]));
-    if (wants(b, RESULTS)) give(s, b, RESULTS, sum_picked(s, table, sources, targets, rows_in(s, other), b->grad[0]));
+    if (wants(b, TABLE)) give(s, b, TABLE, sum_picked(s, other, targets, sources, axis_size(s, table, 0), b->grad[0]));
+    if (wants(b, RESULTS))
+        give(s, b, RESULTS, sum_picked(s, table, sources, targets, axis_size(s, other, 0), b->grad[0]));
 }
 
 // For each entry, the dot product of `table[sources[i]]` and `other[targets[i]]`.

@@ -10,10 +10,6 @@ static inline Coordinates coordinates_of(const Tensor *indices) {
                          indices->rank == 2 ? indices->dims[1] : 1};
 }
 
-static inline bool set_vector(Call *c, int index, DType dtype, int64_t count) {
-    return set_output(c, index, dtype, 1, &count);
-}
-
 static inline bool set_indices(Call *c, int index, int64_t count, int64_t rank) {
     return set_output(c, index, DT_INT64, 2, (int64_t[]){count, rank});
 }

@@ -16,6 +16,8 @@ from tfcompat._tensor_spec import TensorSpec, _DenseSpec
 from tfcompat._typing import DTypeLike, ShapeLike, TensorLike
 from tfcompat.errors import GraphMismatchError
 
+_MAX_RANK = 32
+
 
 def known_elements(vector: Tensor) -> list[int | None] | None:
     """The elements of an integer vector, with None for those that tracing does not know, or for all if their count."""
@@ -23,6 +25,8 @@ def known_elements(vector: Tensor) -> list[int | None] | None:
         return whole.tolist()
     if vector._dims is None or vector._dims[0] is None:
         return None
+    if vector._dims[0] > _MAX_RANK:
+        raise ValueError(f"SparseTensor: a shape cannot have {vector._dims[0]} sizes: ranks are limited to {_MAX_RANK}")
     if not executing_eagerly():
         with suppress(GraphMismatchError):  # Its graph is finished.
             return [None if (one := static_value(vector[i])) is None else int(one) for i in range(vector._dims[0])]

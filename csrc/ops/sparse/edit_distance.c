@@ -1,7 +1,4 @@
-// Ops on the sequences and sets that lie along a sparse tensor's last axis.
-#include <stdlib.h>
-#include <string.h>
-
+// Distances between the sequences that lie along sparse tensors' last axes.
 #include "kernels/reduce/runs.h"
 #include "kernels/reduce/workspace.h"
 #include "kernels/sparse/edit_distance.h"
@@ -41,35 +38,3 @@ DEFINE_OP(EditDistances,
               "hypothesis: int32, hypothesis_ids: int64, truth: int32, truth_ids: int64, shape: int64; normalize: "
               "bool=true -> output",
           .flags = OP_INTERNAL | OP_COSTLY, .shape = distances_shape, .kernel = distances_kernel);
-
-typedef struct PlacedString {
-    const String *string;
-    int64_t position;
-} PlacedString;
-
-static int compare_strings(const void *left, const void *right) {
-    const String *a = ((const PlacedString *)left)->string, *b = ((const PlacedString *)right)->string;
-    const size_t a_length = string_length(a), b_length = string_length(b);
-    const int order = memcmp(string_bytes(a), string_bytes(b), a_length < b_length ? a_length : b_length);
-    return order ? order : (a_length > b_length) - (a_length < b_length);
-}
-
-static bool order_shape(Call *c) {
-    return require_rank(c->in[0], "strings", 1, 1) && set_vector(c, 0, DT_INT64, c->in[0]->count);
-}
-
-static bool order_kernel(Call *c) {
-    const int64_t count = c->in[0]->count;
-    Workspace space;
-    PlacedString *placed = workspace_take(&space, count * sizeof *placed);
-    if (!placed) return false;
-    for (int64_t i = 0; i < count; i++) placed[i] = (PlacedString){((String **)c->in[0]->data)[i], i};
-    qsort(placed, count, sizeof *placed, compare_strings);
-    for (int64_t i = 0; i < count; i++) ((int64_t *)c->out[0]->data)[i] = placed[i].position;
-    workspace_release(&space);
-    return true;
-}
-
-// The positions of distinct strings, in the order of their bytes.
-DEFINE_OP(StringOrder, .signature = "strings: string -> order", .flags = OP_INTERNAL | OP_COSTLY, .shape = order_shape,
-          .kernel = order_kernel);
