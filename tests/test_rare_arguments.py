@@ -9,8 +9,15 @@ def assigned_part(tf):
     return variable.read_value()
 
 
+def in_a_branch_not_taken(tf, fault):
+    return tf.function(lambda x: tf.cond(x > 0, fault, lambda: 0))(tf.constant(0))
+
+
 @cases(
     assigned_part,
+    lambda tf: in_a_branch_not_taken(tf, lambda: tf.unravel_index(9, [2, 2])[0]),
+    lambda tf: in_a_branch_not_taken(tf, lambda: tf.sparse.split(tf.sparse.from_dense([1, 2]), 3, 0)[0].values[0]),
+    lambda tf: tf.function(lambda x: tf.gradients(x * x, x))(tf.ragged.constant([[1.0, 2.0], []]))[0].to_list(),
     lambda tf: tf.math.polyval([2.0], tf.ones(3)),
     lambda tf: tf.saturate_cast(tf.ragged.constant([[300.0, -1.0], []]), tf.uint8).to_list(),
     lambda tf: tf.nn.embedding_lookup(tf.constant([[0.0, 4.0]], tf.float64), [0], max_norm=tf.constant(2.0)),

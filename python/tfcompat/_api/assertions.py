@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfcompat._checks import require
+from tfcompat._checks import assertion
 from tfcompat._core import Tensor, convert, direct, executing_eagerly, ops
 from tfcompat._graph import Operation
 from tfcompat._typing import TensorLike
@@ -31,7 +31,7 @@ def _require_of_pairs(
     if is_eager and type(holds) is Tensor and holds.ndim:
         # Only a few elements are shown, so these are the ones at fault.
         x, y = (ops.BroadcastTo(each, holds.shape)[~holds] for each in (x, y))
-    return require(holds, *([] if message is None else [message]), claim, "x:", x, "y:", y, summarize=summarize)
+    return assertion(holds, *([] if message is None else [message]), claim, "x:", x, "y:", y, summarize=summarize)
 
 
 def _pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from tfcompat import _dtypes, _traced_control, nest
-from tfcompat._api.effects import Assert
+from tfcompat._checks import require
 from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, executing_eagerly, ops
 from tfcompat._tensor_array import TensorArray
@@ -74,9 +74,9 @@ def _trace_case(cases: Sequence[builtins.tuple[Tensor, Branch]], default: Branch
     truths = [_traced_control.as_condition("case", predicate) for predicate, _ in cases]
     holding = ops.Sum(ops.Cast(ops.Pack(truths, 0), _dtypes.int32), 0)
     if exclusive:
-        Assert(holding <= 1, ["case: exclusive is set, but the number of true predicates is", holding])
+        require(holding <= 1, "case: exclusive is set, but the number of true predicates is", holding)
     if default is None:
-        Assert(holding > 0, [f"case: none of {len(cases)} predicates is true, and there is no default"])
+        require(holding > 0, f"case: none of {len(cases)} predicates is true, and there is no default")
     first = ops.ArgMax(ops.Pack([*truths, convert(True)], 0), 0, _dtypes.int32)
     branches = [branch for _, branch in cases] + ([] if default is None else [default])
     return _traced_control.choose("case", first, branches)

@@ -8,7 +8,8 @@ from tfcompat import _core
 from tfcompat._core import Tensor, Variable, convert
 from tfcompat._jacobian import arranged
 from tfcompat._jacobian import rows as stacked_rows
-from tfcompat._tape import UnconnectedGradients, wants_zeros, with_zeros
+from tfcompat._ragged import RaggedTensor
+from tfcompat._tape import UnconnectedGradients, wants_zeros, with_rows_of, with_zeros
 
 
 class AggregationMethod:
@@ -23,8 +24,12 @@ def _as_list(values: Any) -> list[Any]:
     return list(values) if isinstance(values, (list, tuple)) else [values]
 
 
+def _flat(values: Any) -> list[Any]:
+    return [each.flat_values if type(each) is RaggedTensor else each for each in _as_list(values)]
+
+
 def _operands(values: Any) -> list[Any]:
-    return [value if isinstance(value, Variable) else convert(value) for value in _as_list(values)]
+    return [value if isinstance(value, Variable) else convert(value) for value in _flat(values)]
 
 
 def _graph(function: str, aggregation_method: int | None) -> _core.Graph:
@@ -57,13 +62,14 @@ def gradients(
     The tensors in `stop_gradients` count as constants.
     """
     graph, gives_zeros = _graph("gradients", aggregation_method), wants_zeros(unconnected_gradients)
-    targets, sources = [convert(y) for y in _as_list(ys)], _operands(xs)
-    weights = [None] * len(targets) if grad_ys is None else _as_list(grad_ys)
+    targets, sources = [convert(y) for y in _flat(ys)], _operands(xs)
+    weights = [None] * len(targets) if grad_ys is None else _flat(grad_ys)
     if len(weights) != len(targets):
         raise ValueError(f"gradients: {len(targets)} ys were given {len(weights)} grad_ys")
     stops = [] if stop_gradients is None else _operands(stop_gradients)
     results = graph.gradients(targets, sources, list(map(_weight, targets, weights)), stops)
-    return with_zeros(results, sources) if gives_zeros else results
+    pairs = zip(_as_list(xs), with_zeros(results, sources) if gives_zeros else results, strict=True)
+    return [with_rows_of(x, [result]) if type(x) is RaggedTensor else result for x, result in pairs]
 
 
 def hessians(

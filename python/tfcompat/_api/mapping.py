@@ -6,11 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfcompat import _sparse, _traced_control, nest
-from tfcompat._api.effects import Assert
+from tfcompat._checks import require
 from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, convert, executing_eagerly, ops
-from tfcompat._dtypes import DType, as_dtype, int32, int64
+from tfcompat._dtypes import DType, as_dtype, int64
 from tfcompat._func_graph import FuncGraph
+from tfcompat._sizes import size_along
 from tfcompat._tensor_array import TensorArray
 from tfcompat._tensor_shape import TensorShape
 from tfcompat._tensor_spec import TensorSpec, TypeSpec
@@ -25,12 +26,6 @@ def _with_rows(function: str, elems: Any) -> list[Tensor]:
     return tensors
 
 
-def _row_count(tensor: Tensor) -> Any:
-    """An int if it is known, and otherwise a tensor."""
-    count = tensor.shape[0]
-    return ops.Shape(tensor, int32)[0] if count is None else count
-
-
 class _Rows:
     """A structure of tensors with equally many rows."""
 
@@ -38,14 +33,14 @@ class _Rows:
         if not callable(fn):
             raise TypeError(f"{function}: fn must be callable, not {fn!r}")
         self.function, self.structure, self.tensors = function, elems, _with_rows(function, elems)
-        counts = [_row_count(tensor) for tensor in self.tensors]
+        counts = [size_along(tensor, 0) for tensor in self.tensors]
         known = {count for count in counts if isinstance(count, int)}
         if len(known) > 1:
             raise ShapeMismatchError(None, None, f"{function}: elems differ in their numbers of rows: {sorted(known)}")
         self.count = min(known) if known else counts[0]
         if others := [count for count in counts if not isinstance(count, int) and count is not self.count]:
             message = f"{function}: elems differ in their numbers of rows:"
-            Assert(ops.All(ops.Equal(ops.Pack(others, 0), self.count), 0), [message, self.count, *others])
+            require(ops.Pack(others, 0) == self.count, message, self.count, *others)
         self.unpacked = [ops.Unpack(each, self.count, 0) for each in self.tensors] if executing_eagerly() else None
 
     def __getitem__(self, index: Any) -> Any:
@@ -187,7 +182,7 @@ def foldr(
 
 def _batch_size(tensors: list[Tensor]) -> Tensor:
     """The number of rows that all of them broadcast to."""
-    counts = [_row_count(tensor) for tensor in tensors]
+    counts = [size_along(tensor, 0) for tensor in tensors]
     known = {count for count in counts if isinstance(count, int)} - {1}
     if len(known) > 1:
         raise ShapeMismatchError(None, None, f"vectorized_map: elems differ in their numbers of rows: {sorted(known)}")

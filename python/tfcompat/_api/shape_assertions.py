@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tfcompat._api.effects import no_op
-from tfcompat._checks import require
+from tfcompat._checks import assertion
 from tfcompat._composite import CompositeTensor
 from tfcompat._core import Tensor, Variable, convert, ops, static_value
 from tfcompat._dtypes import DType, as_dtype, float32, int32
@@ -52,7 +52,7 @@ def _check_rank(
     if rank is None or any(type(each) is not int for each in wanted):
         shape, allowed = _shape_of(x), convert(wanted, int32)
         holds = ops.Size(shape) >= allowed if may_exceed else ops.Size(shape) == allowed
-        return require(ops.Any(holds, None), _text(function, message, claim), allowed, "but the shape is", shape)
+        return assertion(ops.Any(holds, None), _text(function, message, claim), allowed, "but the shape is", shape)
     if rank not in wanted and not (may_exceed and rank > wanted[0]):
         raise ValueError(_text(function, message, f"{claim} {wanted}, but the shape is {x.shape}"))
     return no_op()
@@ -123,7 +123,7 @@ def assert_shapes(
     def expect(holds: Any, fault: str, x: Any) -> None:
         if isinstance(holds, Tensor):
             shown = [_text("assert_shapes", message, fault), "but the shape is", _shape_of(x)] if data is None else data
-            require(holds, *shown, summarize=summarize)
+            assertion(holds, *shown, summarize=summarize)
         elif not holds:
             raise ValueError(_text("assert_shapes", message, f"{fault}, but the shape is {x.shape}"))
 

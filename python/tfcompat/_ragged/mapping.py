@@ -1,4 +1,4 @@
-"""`map_fn` with ragged inputs or results, and the matrix products that are built on it."""
+"""`map_fn` with ragged inputs or results."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import as_dtype, int32
 from tfcompat._ragged import rows
 from tfcompat._ragged.spec import RaggedTensorSpec
-from tfcompat._ragged.tensor import handlers, levels_of, operand, wrap
+from tfcompat._ragged.tensor import levels_of, operand, wrap
 from tfcompat._tensor_array import TensorArray
 from tfcompat._tensor_spec import TensorSpec
 
 
-def _row_signature(x: Any) -> Any:
+def row_signature(x: Any) -> Any:
     if type(x) is Tensor:
         return x.dtype
     return RaggedTensorSpec(rows.loosened(x).shape[1:], x.dtype, x.ragged_rank - 1, x._splits.dtype)
@@ -75,7 +75,7 @@ def map_fn(
     for other in map(rows.row_count, inputs[1:]):
         rows.require(other == count, "map_fn: elems differ in their numbers of rows:", count, other)
     if signature is None:
-        signature = nest.pack_sequence_as(elems, [_row_signature(x) for x in inputs])
+        signature = nest.pack_sequence_as(elems, [row_signature(x) for x in inputs])
     leaves = nest.flatten(signature)
     size = count if type(count) is int else ops.Cast(count, int32)
 
@@ -90,33 +90,3 @@ def map_fn(
     start = 0, [_arrays(leaf, size, infer_shape) for leaf in leaves]
     _, outputs = while_loop(lambda row, _: row < size, step, start, back_prop=back_prop)
     return nest.pack_sequence_as(signature, [_stacked(*pair, count) for pair in zip(leaves, outputs, strict=True)])
-
-
-def _as_matrix(x: Any) -> Tensor:
-    if type(x) is Tensor:
-        return x
-    matrix = x.to_tensor()
-    rows.matched(x, matrix)
-    return matrix
-
-
-@handlers.register("MatrixProduct")
-def _matmul(a: Any, b: Any, *options: Any) -> Any:
-    a, b = rows.operands((a, b))
-    flips_a, flips_b, rank = options[0] or options[2], options[1] or options[3], rows.rank_of(a)
-    has_dense_rows = rows.depth_of(a) < rank - 1 and not flips_a
-    if has_dense_rows and type(b) is Tensor and b.ndim == 2:
-        return rows.map_flat(ops.MatrixProduct, a, b, *options)
-    if rank != rows.rank_of(b) or rank < 2:
-        raise ValueError(f"matmul: shapes {a.shape} and {b.shape} must have one rank")
-    if rank == 2:
-        return ops.MatrixProduct(_as_matrix(a), _as_matrix(b), *options)
-    if rank > 3:
-        a, b = rows.matched(a, b)
-        return wrap(ops.MatrixProduct(a._values, b._values, *options), a._splits, a._length)
-    if has_dense_rows and type(b) is Tensor:
-        products = ops.MatrixProduct(ops.ExpandDims(a._values, 1), ops.RaggedSpread(b, a._splits), *options)
-        return wrap(ops.Squeeze(products, 1), a._splits, a._length)
-    shape = [a._dims[2 if flips_a else 1], b._dims[1 if flips_b else 2]]
-    signature = RaggedTensorSpec(shape, a.dtype, int(shape[1] is None), rows.splits_dtype_of(a, b))
-    return map_fn(lambda pair: ops.MatrixProduct(*pair, *options), (a, b), signature)

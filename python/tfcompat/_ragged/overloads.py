@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 from tfcompat._core import Tensor, ops
-from tfcompat._ragged import broadcasting, gathering, indexing, joining, mapping, padding, reductions, rows, shape
+from tfcompat._ragged import broadcasting, gathering, indexing, joining, padding, products, reductions, rows, shape
 from tfcompat._ragged.tensor import RaggedTensor, handlers, levels_of, wrap_like
 from tfcompat.errors import InvalidShapeError
 
-__all__ = ["broadcasting", "gathering", "indexing", "joining", "mapping", "padding", "reductions", "shape"]
+__all__ = ["broadcasting", "gathering", "indexing", "joining", "padding", "products", "reductions", "shape"]
 
 for _op in (ops.ZerosLike, ops.ZerosLikeAs, ops.OnesLike, ops.OnesLikeAs, ops.CheckNumerics, ops.StopGradient):
     handlers[_op.__name__] = partial(rows.map_flat, _op)
@@ -39,8 +39,3 @@ def _one_hot(x: RaggedTensor, depth: Any, on: Any, off: Any, axis: int | None, n
             raise InvalidShapeError(None, None, f"one_hot: axis {axis} must come after the ragged rank, {len(levels)}")
         axis -= len(levels)
     return wrap_like(levels, ops.OneHot(levels[-1]._values, depth, on, off, axis, name))
-
-
-@handlers.register("BatchMatMulV2")
-def _batch_matmul(a: Any, b: Any, adjoint_a: Any, adjoint_b: Any, *hints_and_name: Any) -> Any:
-    return ops.MatrixProduct(a, b, False, False, adjoint_a, adjoint_b)

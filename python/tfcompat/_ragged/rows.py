@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfcompat._api.effects import Assert
+from tfcompat import _checks
 from tfcompat._core import Tensor, convert, ops, static_value
 from tfcompat._dtypes import DType, as_dtype, int32, int64
 from tfcompat._ragged.tensor import RaggedTensor, operand, wrap
@@ -22,7 +22,7 @@ _ONLY_INTS = frozenset([int])
 def require(condition: Any, message: str, *sizes: Any) -> None:
     """Checks a bool now, or a tensor when it is computed. The message goes on with the sizes."""
     if type(condition) is Tensor and condition._is_symbolic:
-        Assert(condition, [message, *sizes])
+        _checks.require(condition, message, *sizes)
     elif not condition:
         raise ShapeMismatchError(None, None, " ".join(map(format, (message, *sizes))))
 

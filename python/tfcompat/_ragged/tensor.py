@@ -17,13 +17,14 @@ from tfcompat._typing import DTypeLike, TensorLike
 def _operators(op: Callable[..., Any], on_bools: Callable[..., Any] | None = None) -> tuple[Any, Any]:
     """An operator and its reflection. The op hands ragged inputs to its handler."""
 
-    def forward(self: Any, other: Any) -> Any:
+    # Error messages name the outermost function without an underscore.
+    def _forward(self: Any, other: Any) -> Any:
         return (on_bools if on_bools and self.dtype is _dtypes.bool else op)(self, other)
 
-    def reflected(self: Any, other: Any) -> Any:
+    def _reflected(self: Any, other: Any) -> Any:
         return (on_bools if on_bools and self.dtype is _dtypes.bool else op)(other, self)
 
-    return forward, reflected
+    return _forward, _reflected
 
 
 class RaggedTensor(CompositeTensor):

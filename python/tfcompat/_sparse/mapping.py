@@ -9,6 +9,7 @@ from tfcompat import nest
 from tfcompat._core import Tensor, ops
 from tfcompat._dtypes import int64
 from tfcompat._ragged import RaggedTensor, RaggedTensorSpec, mapping
+from tfcompat._ragged.tensor import operand
 from tfcompat._sparse.structure import in_order
 from tfcompat._sparse.tensor import SparseTensor, SparseTensorSpec, column_of
 
@@ -51,7 +52,7 @@ def _row(whole: SparseTensor, parts: _Parts) -> SparseTensor:
 def _row_signature(leaf: Any) -> Any:
     if isinstance(leaf, SparseTensor):
         return SparseTensorSpec(leaf.shape[1:], leaf.dtype)
-    return mapping._row_signature(mapping.operand(leaf))
+    return mapping.row_signature(operand(leaf))
 
 
 def _part_specs(spec: SparseTensorSpec) -> _Parts:
