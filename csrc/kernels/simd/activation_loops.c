@@ -7,7 +7,7 @@
 #define MATH_BODY "kernels/simd/vector_math_activations.h"
 #include "kernels/simd/vector_math_types.h"
 
-DEFINE_LOOPS(softplus, FLOATS, VECTOR_UNARY, MATH(softplus)(x));
+DEFINE_LOOPS(softplus, FLOATS, LONG_UNARY, MATH(softplus)(x));
 DEFINE_LOOPS(softplus_grad, FLOATS, VECTOR_BINARY, MATH(sigmoid)(y) * x);
 
 DEFINE_LOOPS(softsign, FLOATS, VECTOR_UNARY, x / (MATH(magnitude)(x) + 1));
@@ -23,18 +23,18 @@ DEFINE_LOOPS(parametric_relu, FLOATS, VECTOR_BINARY, MATH(select)(x > 0, x, (x *
 DEFINE_LOOPS(parametric_relu_grad, FLOATS, VECTOR_TERNARY, MATH(select)(y > 0, x, (x * z)));
 
 DEFINE_LOOPS(silu, FLOATS, VECTOR_UNARY, MATH(sigmoid)(x) * x);
-DEFINE_LOOPS(silu_grad, FLOATS, VECTOR_BINARY, MATH(gate_slope)(y, y) * x);
+DEFINE_LOOPS(silu_grad, FLOATS, LONG_BINARY, MATH(gate_slope)(y, y) * x);
 
-DEFINE_LOOPS(gelu, FLOATS, VECTOR_UNARY, MATH(gelu)(x));
-DEFINE_LOOPS(gelu_grad, FLOATS, VECTOR_BINARY, MATH(gelu_slope)(y) * x);
+DEFINE_LOOPS(gelu, FLOATS, LONG_UNARY, MATH(gelu)(x));
+DEFINE_LOOPS(gelu_grad, FLOATS, LONG_BINARY, MATH(gelu_slope)(y) * x);
 
-DEFINE_LOOPS(approximate_gelu, FLOATS, VECTOR_UNARY, MATH(sigmoid)(MATH(gelu_gate)(x, 1)) * x);
-DEFINE_LOOPS(approximate_gelu_grad, FLOATS, VECTOR_BINARY,
+DEFINE_LOOPS(approximate_gelu, FLOATS, LONG_UNARY, MATH(sigmoid)(MATH(gelu_gate)(x, 1)) * x);
+DEFINE_LOOPS(approximate_gelu_grad, FLOATS, LONG_BINARY,
              MATH(gate_slope)(MATH(gelu_gate)(y, 1), MATH(gelu_gate)(y, 3)) * x);
 
 // The operands are logits, labels and, if there is one, the weight of positive labels.
-DEFINE_LOOPS(logistic_loss, FLOATS, VECTOR_BINARY, MATH(logistic_loss)(x, y, MATH(splat)(1)));
+DEFINE_LOOPS(logistic_loss, FLOATS, LONG_BINARY, MATH(logistic_loss)(x, y, MATH(splat)(1)));
 DEFINE_LOOPS(weighted_logistic_loss, FLOATS, VECTOR_TERNARY, MATH(logistic_loss)(x, y, z));
 DEFINE_LOOPS(poisson_loss, FLOATS, VECTOR_BINARY, MATH(exp)(x) - x * y);
 
-DEFINE_LOOPS(log_sigmoid, FLOATS, VECTOR_UNARY, -MATH(softplus)(-x));
+DEFINE_LOOPS(log_sigmoid, FLOATS, LONG_UNARY, -MATH(softplus)(-x));

@@ -10,9 +10,9 @@ DEFINE_INEXACT(acos, VECTOR_UNARY, MATH(acos)(x));
 DEFINE_INEXACT(atan, VECTOR_UNARY, MATH(atan)(x));
 DEFINE_INEXACT(sinh, VECTOR_UNARY, MATH(sinh)(x));
 DEFINE_INEXACT(cosh, VECTOR_UNARY, MATH(cosh)(x));
-DEFINE_INEXACT(asinh, VECTOR_UNARY, MATH(asinh)(x));
-DEFINE_INEXACT(acosh, VECTOR_UNARY, MATH(acosh)(x));
-DEFINE_INEXACT(atanh, VECTOR_UNARY, MATH(atanh)(x));
+DEFINE_INEXACT(asinh, LONG_UNARY, MATH(asinh)(x));
+DEFINE_INEXACT(acosh, LONG_UNARY, MATH(acosh)(x));
+DEFINE_INEXACT(atanh, LONG_UNARY, MATH(atanh)(x));
 DEFINE_LOOPS(atan2, FLOATS, VECTOR_BINARY, MATH(atan2)(x, y));
 
 // Takes complex numbers apart for the loop of atan2, a block at a time.

@@ -29,11 +29,15 @@ ALWAYS_INLINE Complex either(vi64 is_first, Complex a, Complex b) {
     return (Complex){vf64_select(is_first, a.real, b.real), vf64_select(is_first, a.imag, b.imag)};
 }
 
+ALWAYS_INLINE vf64 rounded(vf64 x) {
+    OPAQUE(x);
+    return x;
+}
+
 // The products are rounded apart, so that those which are equal cancel exactly.
 ALWAYS_INLINE Complex times_conjugate(Complex a, Complex b) {
-    vf64 products[] = {a.real * b.real, a.imag * b.imag, a.imag * b.real, a.real * b.imag};
-    for (int i = 0; i < 4; i++) OPAQUE(products[i]);
-    return (Complex){products[0] + products[1], products[2] - products[3]};
+    return (Complex){rounded(a.real * b.real) + rounded(a.imag * b.imag),
+                     rounded(a.imag * b.real) - rounded(a.real * b.imag)};
 }
 
 ALWAYS_INLINE Complex times(Complex a, Complex b) { return times_conjugate(a, (Complex){b.real, -b.imag}); }
@@ -44,29 +48,29 @@ ALWAYS_INLINE Complex complex_divide(Complex a, Complex b) {
     return (Complex){product.real / divisor, product.imag / divisor};
 }
 
-static Complex complex_reciprocal(Complex z) { return complex_divide((Complex){vf64_splat(1)}, z); }
+ALWAYS_INLINE Complex complex_reciprocal(Complex z) { return complex_divide((Complex){vf64_splat(1)}, z); }
 
-static Complex complex_sqrt(Complex z) {
+ALWAYS_INLINE Complex complex_sqrt(Complex z) {
     const vf64 large = vf64_sqrt((vf64_magnitude(z.real) + vf64_sqrt(norm(z))) / 2), small = z.imag / (large + large);
     return either(z.real < 0, (Complex){vf64_magnitude(small), vf64_times_sign_of(large, z.imag)},
                   (Complex){large, small});
 }
 
-static Complex complex_rsqrt(Complex z) { return complex_reciprocal(complex_sqrt(z)); }
+ALWAYS_INLINE Complex complex_rsqrt(Complex z) { return complex_reciprocal(complex_sqrt(z)); }
 
-static Complex complex_exp(Complex z) {
+ALWAYS_INLINE Complex complex_exp(Complex z) {
     const vf64 size = real_exp(z.real);
     return (Complex){size * real_cos(z.imag), size * real_sin(z.imag)};
 }
 
-static Complex complex_expm1(Complex z) {
+ALWAYS_INLINE Complex complex_expm1(Complex z) {
     const vf64 half_sine = real_sin(z.imag / 2);
     return (Complex){real_expm1(z.real) * real_cos(z.imag) - 2 * half_sine * half_sine,
                      real_exp(z.real) * real_sin(z.imag)};
 }
 
 // Near the unit circle, what rounding took from the norm is most of the answer.
-static Complex complex_log(Complex z) {
+ALWAYS_INLINE Complex complex_log(Complex z) {
     const vi64 is_steep = vf64_magnitude(z.imag) > vf64_magnitude(z.real);
     const vf64 large = vf64_select(is_steep, z.imag, z.real), small = vf64_select(is_steep, z.real, z.imag);
     vf64 errors[3];
@@ -75,64 +79,64 @@ static Complex complex_log(Complex z) {
     return (Complex){(real_log(sum) + (errors[0] + errors[1] + errors[2]) / sum) / 2, real_atan2(z.imag, z.real)};
 }
 
-static Complex complex_log1p(Complex z) {
+ALWAYS_INLINE Complex complex_log1p(Complex z) {
     Complex result = complex_log(plus(z, 1));
     result.real = vf64_select(norm(z) < 0.25, real_log1p(z.real * (z.real + 2) + z.imag * z.imag) / 2, result.real);
     return result;
 }
 
-static Complex complex_pow(Complex x, Complex y) {
+ALWAYS_INLINE Complex complex_pow(Complex x, Complex y) {
     const vi64 is_square = (y.real == 2) & (y.imag == 0);
     if (!any_lane((vi8)~is_square)) return times(x, x);
     return either(is_square, times(x, x), complex_exp(times(y, complex_log(x))));
 }
 
-static Complex complex_sigmoid(Complex z) {
+ALWAYS_INLINE Complex complex_sigmoid(Complex z) {
     const Complex small = complex_exp(either(z.real < 0, z, negated(z)));
     return complex_divide(either(z.real < 0, small, (Complex){vf64_splat(1)}), plus(small, 1));
 }
 
-static Complex complex_sinh(Complex z) {
+ALWAYS_INLINE Complex complex_sinh(Complex z) {
     return (Complex){real_sinh(z.real) * real_cos(z.imag), real_cosh(z.real) * real_sin(z.imag)};
 }
 
-static Complex complex_cosh(Complex z) {
+ALWAYS_INLINE Complex complex_cosh(Complex z) {
     return (Complex){real_cosh(z.real) * real_cos(z.imag), real_sinh(z.real) * real_sin(z.imag)};
 }
 
-static Complex complex_tanh(Complex z) {
+ALWAYS_INLINE Complex complex_tanh(Complex z) {
     const vf64 tangent = real_tan(z.imag), secant_squared = 1 + tangent * tangent, sine = real_sinh(z.real);
     const vf64 divisor = 1 + secant_squared * sine * sine;
     return (Complex){secant_squared * vf64_sqrt(1 + sine * sine) * sine / divisor, tangent / divisor};
 }
 
-static Complex complex_sin(Complex z) { return over_i(complex_sinh(times_i(z))); }
-static Complex complex_cos(Complex z) { return complex_cosh(times_i(z)); }
-static Complex complex_tan(Complex z) { return over_i(complex_tanh(times_i(z))); }
+ALWAYS_INLINE Complex complex_sin(Complex z) { return over_i(complex_sinh(times_i(z))); }
+ALWAYS_INLINE Complex complex_cos(Complex z) { return complex_cosh(times_i(z)); }
+ALWAYS_INLINE Complex complex_tan(Complex z) { return over_i(complex_tanh(times_i(z))); }
 
-static Complex complex_asin(Complex z) {
+ALWAYS_INLINE Complex complex_asin(Complex z) {
     const Complex below = complex_sqrt(plus(negated(z), 1)), above = complex_sqrt(plus(z, 1));
     return (Complex){real_atan2(z.real, times(below, above).real), real_asinh(times_conjugate(above, below).imag)};
 }
 
-static Complex complex_acos(Complex z) {
+ALWAYS_INLINE Complex complex_acos(Complex z) {
     const Complex below = complex_sqrt(plus(negated(z), 1)), above = complex_sqrt(plus(z, 1));
     return (Complex){2 * real_atan2(below.real, above.real), real_asinh(times_conjugate(below, above).imag)};
 }
 
-static Complex complex_acosh(Complex z) {
+ALWAYS_INLINE Complex complex_acosh(Complex z) {
     const Complex below = complex_sqrt(plus(z, -1)), above = complex_sqrt(plus(z, 1));
     return (Complex){real_asinh(times_conjugate(above, below).real), 2 * real_atan2(below.imag, above.real)};
 }
 
-static Complex complex_atanh(Complex z) {
+ALWAYS_INLINE Complex complex_atanh(Complex z) {
     const vf64 size = vf64_magnitude(z.real), gap = 1 - size, square = z.imag * z.imag;
     return (Complex){vf64_times_sign_of(real_log1p(4 * size / (gap * gap + square)) / 4, z.real),
                      real_atan2(2 * z.imag, gap * (1 + size) - square) / 2};
 }
 
-static Complex complex_asinh(Complex z) { return over_i(complex_asin(times_i(z))); }
-static Complex complex_atan(Complex z) { return over_i(complex_atanh(times_i(z))); }
+ALWAYS_INLINE Complex complex_asinh(Complex z) { return over_i(complex_asin(times_i(z))); }
+ALWAYS_INLINE Complex complex_atan(Complex z) { return over_i(complex_atanh(times_i(z))); }
 
 enum { BLOCK = 128, L = LANES(double) };
 
@@ -171,15 +175,19 @@ static void put_together(void *restrict out, const Parts *restrict parts, DType 
 
 ALWAYS_INLINE vi64 is_moderate(Complex z) { return (norm(z) > 0x1p-400) & (norm(z) < 0x1p400); }
 
+ALWAYS_INLINE Complex load_parts(const Parts *parts, int64_t i) {
+    return (Complex){vf64_load(parts->real + i), vf64_load(parts->imag + i)};
+}
+
 typedef struct Function {
-    Complex (*unary)(Complex);
-    Complex (*binary)(Complex, Complex);
+    int arity;
+    void (*apply)(Parts *results, const Parts *operands, int64_t count);
     const LoopTable *plain;
 } Function;
 
 static bool map_complex(const Function *function, DType dtype, char *out, const void *const *in, unsigned scalars,
                         int64_t count) {
-    const int arity = function->unary ? 1 : 2;
+    const int arity = function->arity;
     const int64_t bytes = (int64_t)dtype_size(dtype);
     for (int64_t done = 0; done < count; done += BLOCK) {
         const int64_t size = min_i64(BLOCK, count - done);
@@ -189,13 +197,11 @@ static bool map_complex(const Function *function, DType dtype, char *out, const 
             from[k] = (const char *)in[k] + (scalars >> k & 1 ? 0 : done * bytes);
             take_apart(&operands[k], from[k], dtype, scalars >> k & 1, size);
         }
+        function->apply(&results, operands, size);
         for (int64_t i = 0; i < size; i += L) {
-            const Complex x = {vf64_load(operands[0].real + i), vf64_load(operands[0].imag + i)};
-            const Complex y = {vf64_load(operands[arity - 1].real + i), vf64_load(operands[arity - 1].imag + i)};
-            const Complex z = arity == 1 ? function->unary(x) : function->binary(x, y);
-            vf64_store(results.real + i, z.real);
-            vf64_store(results.imag + i, z.imag);
-            const vi64 is_hard = ~(is_moderate(x) & is_moderate(y) & (norm(z) < INFINITY));
+            const vi64 is_hard =
+                ~(is_moderate(load_parts(operands, i)) & is_moderate(load_parts(&operands[arity - 1], i)) &
+                  (norm(load_parts(&results, i)) < INFINITY));
             for (int64_t at = i; any_lane((vi8)is_hard) && at < min_i64(i + L, size); at++) {
                 if (!is_hard[at - i]) continue;
                 const void *elements[2];
@@ -209,19 +215,28 @@ static bool map_complex(const Function *function, DType dtype, char *out, const 
     return true;
 }
 
-#define COMPLEX_LOOP(dtype, Type, name, field)                                                                 \
-    bool PER_ISA(name##_##dtype)(void *out, const void *const *in, unsigned scalars, int64_t count) {          \
-        extern const LoopTable name##_loops_plain;                                                             \
-        return map_complex(&(Function){.field = complex_##name, .plain = &name##_loops_plain}, dtype, out, in, \
-                           scalars, count);                                                                    \
+#define COMPLEX_LOOP(dtype, Type, name, arity)                                                                     \
+    bool PER_ISA(name##_##dtype)(void *out, const void *const *in, unsigned scalars, int64_t count) {              \
+        extern const LoopTable name##_loops_plain;                                                                 \
+        return map_complex(&(Function){arity, apply_##name, &name##_loops_plain}, dtype, out, in, scalars, count); \
     }
 
-#define DEFINE_UNARY(name) COMPLEXES(COMPLEX_LOOP, name, unary)
+#define DEFINE_COMPLEX(name, arity, ...)                                             \
+    static void apply_##name(Parts *results, const Parts *operands, int64_t count) { \
+        for (int64_t i = 0; i < count; i += L) {                                     \
+            const Complex z = complex_##name(__VA_ARGS__);                           \
+            vf64_store(results->real + i, z.real);                                   \
+            vf64_store(results->imag + i, z.imag);                                   \
+        }                                                                            \
+    }                                                                                \
+    COMPLEXES(COMPLEX_LOOP, name, arity)
+
+#define DEFINE_UNARY(name) DEFINE_COMPLEX(name, 1, load_parts(operands, i))
+#define DEFINE_BINARY(name) DEFINE_COMPLEX(name, 2, load_parts(operands, i), load_parts(operands + 1, i))
 // clang-format off
 DEFINE_UNARY(reciprocal) DEFINE_UNARY(sqrt) DEFINE_UNARY(rsqrt) DEFINE_UNARY(sigmoid)
 DEFINE_UNARY(exp) DEFINE_UNARY(expm1) DEFINE_UNARY(log) DEFINE_UNARY(log1p)
 DEFINE_UNARY(sin) DEFINE_UNARY(cos) DEFINE_UNARY(tan) DEFINE_UNARY(sinh) DEFINE_UNARY(cosh) DEFINE_UNARY(tanh)
 DEFINE_UNARY(asin) DEFINE_UNARY(acos) DEFINE_UNARY(atan) DEFINE_UNARY(asinh) DEFINE_UNARY(acosh) DEFINE_UNARY(atanh)
-COMPLEXES(COMPLEX_LOOP, divide, binary)
-COMPLEXES(COMPLEX_LOOP, pow, binary)
+DEFINE_BINARY(divide) DEFINE_BINARY(pow)
     // clang-format on

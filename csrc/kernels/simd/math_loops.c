@@ -4,7 +4,7 @@
 
 DEFINE_INEXACT(exp, VECTOR_UNARY, MATH(exp)(x));
 DEFINE_INEXACT(expm1, VECTOR_UNARY, MATH(expm1)(x));
-DEFINE_INEXACT(log1p, VECTOR_UNARY, MATH(log1p)(x));
+DEFINE_INEXACT(log1p, LONG_UNARY, MATH(log1p)(x));
 DEFINE_INEXACT(log, VECTOR_UNARY, MATH(log)(x));
 DEFINE_INEXACT(tanh, VECTOR_UNARY, MATH(tanh)(x));
 DEFINE_INEXACT(sigmoid, VECTOR_UNARY, MATH(sigmoid)(x));
@@ -24,7 +24,7 @@ LOOPS(power_minus_1, FLOATS, UNARY, 1 / x)
 LOOPS(power_minus_2, FLOATS, UNARY, (1 / x) * (1 / x))
 LOOPS(power_half, FLOATS, UNARY, ROOT(x))
 LOOPS(power_minus_half, FLOATS, UNARY, 1 / ROOT(x))
-LOOPS(any_power, FLOATS, VECTOR_BINARY, MATH(pow)(x, y))
+LOOPS(any_power, FLOATS, LONG_BINARY, MATH(pow)(x, y))
 
 #define POWER(dtype, Type, name)                                                                                    \
     static bool name##_##dtype(void *out, const void *const *in, unsigned scalars, int64_t count) {                 \

@@ -6,8 +6,8 @@
 #define MATH_BODY "kernels/simd/vector_math_bessel.h"
 #include "kernels/simd/vector_math_types.h"
 
-DEFINE_LOOPS(erfinv, FLOATS, VECTOR_UNARY, MATH(erfinv)(x));
-DEFINE_LOOPS(ndtri, FLOATS, VECTOR_UNARY, MATH(ndtri)(x));
+DEFINE_LOOPS(erfinv, FLOATS, LONG_UNARY, MATH(erfinv)(x));
+DEFINE_LOOPS(ndtri, FLOATS, LONG_UNARY, MATH(ndtri)(x));
 
 DEFINE_LOOPS(bessel_i0, FLOATS, VECTOR_UNARY, MATH(bessel_i)(x, 0, false));
 DEFINE_LOOPS(bessel_i1, FLOATS, VECTOR_UNARY, MATH(bessel_i)(x, 1, false));
@@ -17,5 +17,5 @@ DEFINE_LOOPS(bessel_i1e, FLOATS, VECTOR_UNARY, MATH(bessel_i)(x, 1, true));
 // Where x is zero, so is the result. Replacing y there also keeps the logarithm off its slow path.
 #define GUARDED(y) MATH(select)(x == 0, MATH(splat)(1), y)
 DEFINE_LOOPS(xlogy, FLOATS, VECTOR_BINARY, MATH(zero_unless)(x != 0, MATH(log)(GUARDED(y)) * x));
-DEFINE_LOOPS(xlog1py, FLOATS, VECTOR_BINARY, MATH(zero_unless)(x != 0, MATH(log1p)(GUARDED(y)) * x));
+DEFINE_LOOPS(xlog1py, FLOATS, LONG_BINARY, MATH(zero_unless)(x != 0, MATH(log1p)(GUARDED(y)) * x));
 DEFINE_LOOPS(xdivy, FLOATS, VECTOR_BINARY, MATH(zero_unless)(x != 0, x / y));

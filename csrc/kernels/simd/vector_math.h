@@ -19,5 +19,11 @@
 #define HAS_FMA 0
 #endif
 
+// See `vector_math_types.h`.
+#define hasty_vf32_select vf32_select
+#define hasty_vf64_select vf64_select
+#define hasty_vf32_splat vf32_splat
+#define hasty_vf64_splat vf64_splat
+
 #define MATH_BODY "kernels/simd/vector_math_body.h"
 #include "kernels/simd/vector_math_types.h"

@@ -55,14 +55,14 @@ ALWAYS_INLINE V F(atan2)(V y, V x) {
     V rise = F(magnitude)(y), run = F(magnitude)(x);
     Mask is_steep = rise > run;
     V ratio = F(select)(is_steep, run, rise) / F(select)(is_steep, rise, run);
-    if (ANY(ratio != ratio)) ratio = F(select)(rise == run, F(zero_unless)(run != 0, SPLAT(1)), ratio);
+    if (MEETS(ratio != ratio)) ratio = F(select)(rise == run, F(zero_unless)(run != 0, SPLAT(1)), ratio);
     V angle = F(first_quadrant_angle)(ratio, is_steep);
     return F(times_sign_of)(F(select)((Mask)x < 0, (T)M_PI - angle, angle), y);
 }
 
 // Corrects sinh or cosh where exp(size) overflows before they do.
 ALWAYS_INLINE V F(with_large_hyperbolics)(V size, V result) {
-    if (!ANY(size > EXP_NORMAL_LIMIT)) return result;
+    if (!MEETS(size > EXP_NORMAL_LIMIT)) return UNLESS(size > EXP_NORMAL_LIMIT, result);
     V root = F(exp)(size / 2);
     return F(select)(size > EXP_NORMAL_LIMIT, root / 2 * root, result);
 }
@@ -82,7 +82,8 @@ ALWAYS_INLINE V F(cosh)(V x) {
 // log(1 + excess), which is log(2 size) where the square of `size` would overflow.
 ALWAYS_INLINE V F(hyperbolic_angle)(V size, V excess) {
     V result = F(log1p)(excess);
-    return ANY(size > (T)0x1p60) ? F(select)(size > (T)0x1p60, F(log)(size) + (T)M_LN2, result) : result;
+    Mask is_large = size > (T)0x1p60;
+    return MEETS(is_large) ? F(select)(is_large, F(log)(size) + (T)M_LN2, result) : UNLESS(is_large, result);
 }
 
 // Within 3 ULP.

@@ -3,11 +3,16 @@
 // From here on, the terms of the asymptotic series fall below the precision before they grow again.
 static const T F(bessel_border) = PICK(9, 19);
 
+// The terms are all positive, so their order does not matter to the error.
 ALWAYS_INLINE V F(bessel_power_series)(V size, int order) {
-    V quarter_square = size * size / 4, sum = SPLAT(1);
-    _Pragma("GCC unroll 40") for (int k = PICK(16, 33); k > 0; k--) {
-        sum = F(fma)(sum, quarter_square * (T)(1.0 / (k * (k + order))), SPLAT(1));
+    enum { TERMS = PICK(17, 34) };
+    T coefficients[TERMS];
+    double term = 1;
+    _Pragma("GCC unroll 40") for (int k = 1; k <= TERMS; k++) {
+        coefficients[k - 1] = (T)term;
+        term /= k * (k + order);
     }
+    V sum = F(polynomial)(size * size / 4, coefficients, TERMS);
     return order ? sum * size / 2 : sum;
 }
 

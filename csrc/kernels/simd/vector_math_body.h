@@ -80,7 +80,7 @@ ALWAYS_INLINE V F(floor_mod)(V x, V y) {
 // Even and odd terms are summed apart, which halves the chain of dependent operations.
 ALWAYS_INLINE V F(polynomial)(V x, const T *coefficients, int count) {
     V square = x * x, sums[2] = {{0}, {0}};
-    _Pragma("GCC unroll 32") for (int i = count - 1; i >= 0; i--) {
+    _Pragma("GCC unroll 40") for (int i = count - 1; i >= 0; i--) {
         V term = SPLAT(coefficients[i]);
         sums[i & 1] = i >= count - 2 ? term : F(fma)(sums[i & 1], square, term);
     }
@@ -126,9 +126,10 @@ ALWAYS_INLINE V F(power_of_two)(Bits n) { return (V)((n << MANTISSA_BITS) + BITS
 // exp(x + correction) for a tiny correction. Adding -0.0 changes nothing, so that correction costs nothing.
 ALWAYS_INLINE V F(corrected_exp)(V x, V correction) {
     Bits n;
-    if (!ANY(F(magnitude)(x) > EXP_NORMAL_LIMIT)) {
+    Mask is_extreme = F(magnitude)(x) > EXP_NORMAL_LIMIT;
+    if (!MEETS(is_extreme)) {
         V fraction = F(exp_parts)(x, correction, &n), scale = F(power_of_two)(n);
-        return (fraction + 1) * scale;
+        return UNLESS(is_extreme, F(fma)(fraction, scale, scale));
     }
     // 2^n may not be a normal number, so it is applied in halves. Lanes that must be zero are kept from underflowing,
     // which is slow on some CPUs, and common in a masked softmax.
@@ -160,7 +161,8 @@ ALWAYS_INLINE V F(expm1_short_of_overflow)(V x) { return F(moderate_expm1)(F(at_
 // Within 3 ULP.
 ALWAYS_INLINE V F(expm1)(V x) {
     V result = F(with_sign_of)(F(expm1_short_of_overflow)(x), x);
-    return ANY(x > EXP_NORMAL_LIMIT) ? F(select)(x > EXP_NORMAL_LIMIT, F(exp)(x), result) : result;
+    Mask is_large = x > EXP_NORMAL_LIMIT;
+    return MEETS(is_large) ? F(select)(is_large, F(exp)(x), result) : UNLESS(is_large, result);
 }
 
 // Within 3 ULP. It is e / (e + 2) for e = exp(2x) - 1.
@@ -169,7 +171,10 @@ ALWAYS_INLINE V F(tanh)(V x) {
     return F(times_sign_of)(e / (e + 2), x);
 }
 
-ALWAYS_INLINE Mask F(is_positive_normal)(V x) { return (x >= SMALLEST_NORMAL) & (x < (T)INFINITY); }
+// As integers, the positive normal numbers are those that are at least twice the smallest once it has been added.
+ALWAYS_INLINE Mask F(is_not_positive_normal)(V x) {
+    return (Mask)((Bits)x + BITS_OF(SMALLEST_NORMAL)) < (Mask)(2 * BITS_OF(SMALLEST_NORMAL));
+}
 
 // Writes a positive normal x as 2^k (1 + result), with 1 + result from sqrt(1/2) to sqrt(2).
 ALWAYS_INLINE V F(log_parts)(V x, V *k) {
@@ -204,9 +209,9 @@ ALWAYS_INLINE V F(log_of_parts)(V f, V k) {
 // Within 1.5 ULP.
 ALWAYS_INLINE V F(log)(V x) {
     V k, f;
-    if (!ANY(~F(is_positive_normal)(x))) {
+    if (!MEETS(F(is_not_positive_normal)(x))) {
         f = F(log_parts)(x, &k);
-        return F(log_of_parts)(f, k);
+        return UNLESS(F(is_not_positive_normal)(x), F(log_of_parts)(f, k));
     }
     f = F(log_parts_of_any)(x, &k);
     return F(with_special_logs)(x, F(log_of_parts)(f, k));
@@ -217,7 +222,8 @@ ALWAYS_INLINE V F(log1p)(V x) {
     V sum = x + 1, k, f = F(log_parts)(sum, &k);
     V scale = F(at_least)((V)((Bits)(f + 1) - (Bits)sum + BITS_OF(1)), SPLAT(0));
     V result = F(with_sign_of)(F(log_of_parts)(F(fma)(x - (sum - 1), scale, f), k), x);
-    return ANY(~F(is_positive_normal)(sum)) ? F(with_special_logs)(sum, result) : result;
+    Mask is_special = F(is_not_positive_normal)(sum);
+    return MEETS(is_special) ? F(with_special_logs)(sum, result) : UNLESS(is_special, result);
 }
 
 // The logarithm as result + `*low`, with a dozen more bits than the type has. The series is that of `log_of_parts`.
@@ -239,7 +245,8 @@ ALWAYS_INLINE V F(precise_log_of_parts)(V f, V k, V *low) {
 
 // Within 2 ULP, with the special cases of C's `pow`.
 ALWAYS_INLINE V F(pow)(V x, V y) {
-    bool is_plain = !ANY(~F(is_positive_normal)(x) | ~(F(magnitude)(y) < (T)INFINITY));
+    Mask is_special = F(is_not_positive_normal)(x) | ~(F(magnitude)(y) < (T)INFINITY);
+    bool is_plain = !MEETS(is_special);
     V size = F(magnitude)(x), k, low, error;
     V f = is_plain ? F(log_parts)(x, &k) : F(log_parts_of_any)(size, &k);
     V logarithm = F(precise_log_of_parts)(f, k, &low);
@@ -247,7 +254,7 @@ ALWAYS_INLINE V F(pow)(V x, V y) {
     V exponent = F(exact_product)(y, logarithm, &error);
     V correction = F(zero_unless)(F(magnitude)(exponent) < EXP_LIMIT, F(fma)(y, low, error));
     V result = F(corrected_exp)(exponent, correction);
-    if (is_plain) return result;
+    if (is_plain) return UNLESS(is_special, result);
 
     result = F(select)((y == 0) | (size == 1), SPLAT(1), result);
     Mask is_whole = F(floor)(y) == y, is_odd = is_whole & (F(floor)(y / 2) * 2 != y);
@@ -298,7 +305,7 @@ ALWAYS_INLINE V F(sin_or_cos)(V x, bool is_cos) {
     V result = (V)((Bits)F(times_sinc)(r, r) ^ (Bits)rounded << PICK(31, 63));
     if (!is_cos) result = F(times_sign_of)(result, x);
     Mask is_large = size > F(largest_angle);
-    return ANY(is_large) ? F(redo_lanes)(is_large, result, x, is_cos ? cos : sin) : result;
+    return MEETS(is_large) ? F(redo_lanes)(is_large, result, x, is_cos ? cos : sin) : UNLESS(is_large, result);
 }
 
 // Both within 3 ULP.
@@ -318,7 +325,8 @@ ALWAYS_INLINE V F(tan_fraction)(V factor, V angle, V *denominator) {
 ALWAYS_INLINE V F(tan)(V x) {
     V size = F(magnitude)(x), rounded = F(fma)(size, SPLAT(M_2_PI), SPLAT(ROUNDER));
     V r = F(minus_turns)(size, (rounded - ROUNDER) / 2), below, above = F(tan_fraction)(r, r, &below);
-    Mask is_odd = (Mask)((Bits)rounded << PICK(31, 63))<0, is_large = size> F(largest_angle);
+    Mask is_odd = (Mask)((Bits)rounded << PICK(31, 63)) < 0;
+    Mask is_large = size > F(largest_angle);
     V result = F(times_sign_of)(F(select)(is_odd, -below, above) / F(select)(is_odd, above, below), x);
-    return ANY(is_large) ? F(redo_lanes)(is_large, result, x, tan) : result;
+    return MEETS(is_large) ? F(redo_lanes)(is_large, result, x, tan) : UNLESS(is_large, result);
 }

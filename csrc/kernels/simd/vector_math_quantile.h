@@ -13,7 +13,7 @@ ALWAYS_INLINE V F(erfinv_with_rest)(V x, V rest) {
                      -1.7328563538941474e-11, 2.6990340969813607e-12, 6.195917605823847e-15, -5.2942848513333265e-14,
                      6.338319125043601e-15, 2.7569081918015037e-16, -1.6249087563903368e-16, 1.274711679665735e-17,
                      2.038492755460311e-18, -3.859543802372078e-19, -1.0155409963159694e-20, 4.227077916434551e-21)));
-    if (ANY(w > 6)) {
+    if (MEETS(w > 6)) {
         V u = F(log)(w),
           tail = POLYNOMIAL(
               u - 2.375f,
@@ -42,7 +42,7 @@ ALWAYS_INLINE V F(erfinv_with_rest)(V x, V rest) {
         }
         ratio = F(select)(w > 6, F(select)(rest == 0, w, F(sqrt)(w) * tail), ratio);
     }
-    return x * ratio;
+    return UNLESS(w > 6, x * ratio);
 }
 
 ALWAYS_INLINE V F(erfinv)(V x) { return F(erfinv_with_rest)(x, 1 - F(magnitude)(x)); }

@@ -1,12 +1,16 @@
 // Includes the file MATH_BODY once for float32 and once for float64, with the macros that it is written in. There,
 // `F(name)` stands for `vf32_name` or `vf64_name`. Polynomials are minimax fits of the function's relative error, with
 // coefficients from the constant term up.
+//
+// Each function also gets a twin, `hasty_vf32_name`, that gives NaN where it would have to take a rare path. Having no
+// branch, several calls of it can be interleaved. `MEETS(lanes)` says whether to take such a path, and
+// `UNLESS(lanes, result)` is the result if it is not taken.
 
 #define T PICK(float, double)
 #define V PICK(vf32, vf64)
 #define Mask PICK(vi32, vi64)
 #define Bits PICK(vu32, vu64)
-#define F(name) PICK(vf32_##name, vf64_##name)
+#define F(name) MATH_NAME(PICK(vf32_##name, vf64_##name))
 #define SPLAT(value) F(splat)((T)(value))
 #define BITS_OF(value) ((Bits)SPLAT(value))
 #define ANY(mask) __builtin_expect(any_lane((vi8)(mask)), 0)
@@ -36,14 +40,15 @@
 #define X86(name) PICK(_mm_##name##_ps, _mm_##name##_pd)
 #endif
 
-// PICK chooses between what float32 needs and what float64 does.
-#define PICK(for_float32, for_float64) for_float32
-#include MATH_BODY
-#undef PICK
+#define MATH_NAME(name) name
+#define MEETS(lanes) ANY(lanes)
+#define UNLESS(lanes, result) (result)
+#include "kernels/simd/vector_math_pair.h"
 
-#define PICK(for_float32, for_float64) for_float64
-#include MATH_BODY
-#undef PICK
+#define MATH_NAME(name) JOIN(hasty, name)
+#define MEETS(lanes) 0
+#define UNLESS(lanes, result) ((V)((Mask)(result) | (lanes)))
+#include "kernels/simd/vector_math_pair.h"
 
 #undef MATH_BODY
 #undef T

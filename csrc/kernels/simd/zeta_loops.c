@@ -45,7 +45,7 @@ static vf64 zeta_of_positive(vi64 lanes, vf64 s, vf64 q, bool times_gamma, doubl
     for (double i = 2; times_gamma && any(lanes & (s > i) & (numerator < INFINITY)); i++)
         numerator *= pick(s > i, all(i), all(1));
     vf64 result = numerator / scale;
-    const vi64 is_extreme = lanes & ~(vf64_is_positive_normal(scale) & (numerator < INFINITY));
+    const vi64 is_extreme = lanes & (vf64_is_not_positive_normal(scale) | ~(numerator < INFINITY));
     if (!any(is_extreme)) return result;
     const vf64 log_q = log_of(q), log_sum = pick(sum < INFINITY, log_of(sum), log_q - log_of(s - 1));
     return pick(is_extreme, only(q < INFINITY, exp_of((times_gamma ? lgamma_of(s) : all(0)) + log_sum - s * log_q)),
