@@ -143,6 +143,19 @@ PROGRAMS: dict[str, Callable[[Library, str, np.random.Generator], Step]] = {
 }
 
 
+def unavoidable_work(job: Job) -> tuple[float, tuple[int, int]]:
+    """The operations of a training step's matrix products, or the bytes that a chain reads and writes."""
+    if "chain" in job.name:
+        vector = 4 * CHAIN_LENGTHS[job.size]
+        return 0, (2 * vector, (2 if "gradients" in job.name else 1) * vector)
+    if not job.name.startswith("train"):
+        return 0, (0, 0)
+    batch, *widths = NETWORKS[job.size]
+    layers = [a * b for a, b in itertools.pairwise(widths if "network" in job.name else (widths[0], widths[-1]))]
+    # A layer takes three products, but the first gives its inputs no gradient.
+    return 2 * batch * (3 * sum(layers) - layers[0]), (0, 0)
+
+
 def jobs(interfaces: list[str], sizes: list[str], seed: int) -> Iterator[Job]:
     """Programs run on tensors, whatever `interfaces` holds."""
     return (Job("programs", "eager", size, name, seed) for size in sizes for name in PROGRAMS)
@@ -157,4 +170,4 @@ def prepare(job: Job, library: Library) -> Timed | None:
         step()  # so that a training step's loss shows the update before it
         return [library.to_numpy(result) for result in step()]
 
-    return Timed("step()", {"step": step}, results)
+    return Timed("step()", {"step": step}, results, *unavoidable_work(job))

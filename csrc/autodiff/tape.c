@@ -10,6 +10,8 @@ static bool record_on_tape(Recorder *recorder, const Node *node) { return tape_r
 
 void tape_initialize(Tape *tape) { *tape = (Tape){{record_on_tape}}; }
 
+bool is_tape(const Recorder *recorder) { return recorder->record == record_on_tape; }
+
 void tape_clear(Tape *tape) {
     for (size_t i = 0; i < tape->n_entries; i++) node_free(tape->entries[i].node);
     free(tape->entries);

@@ -17,6 +17,8 @@ typedef struct Tape {
 
 void tape_initialize(Tape *tape);
 
+bool is_tape(const Recorder *recorder);
+
 // Forgets all that was watched and recorded.
 void tape_clear(Tape *tape);
 

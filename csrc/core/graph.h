@@ -30,6 +30,7 @@ struct Graph {
     Capture *captures;
     size_t n_captures, capture_capacity;
     IdMap capture_by_id;
+    bool keeps_rounding;  // Optimised, it must give the very bits that its ops give one by one.
 };
 
 // Tracing recurses where graphs are nested, so this also checks the stack.

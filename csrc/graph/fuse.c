@@ -170,7 +170,8 @@ static void start_group(Fuser *f, int index) {
     const Node *node = f->schedule.nodes[index];
     Member *member = &f->members[index];
     *member = (Member){.parent = index, .next = index, .size = 1};
-    member->is_splittable = find_split(node, &member->split, &member->is_view);
+    const bool may_round_otherwise = node->op->split && f->schedule.graph->keeps_rounding;
+    member->is_splittable = !may_round_otherwise && find_split(node, &member->split, &member->is_view);
     if (!member->is_splittable) return;
     member->axes = member->split.axes;
     member->largest_bytes = (int64_t)tensor_bytes(node->out[0]);

@@ -44,8 +44,7 @@ static Tensor *merged_constant(Scope *s, Simplifier *p, Tensor *x) {
     return x;
 }
 
-// Bytes that are equal exactly if two values of the attribute are.
-static size_t attr_bytes(AttrKind kind, const Attr *value, const void **bytes) {
+size_t attr_bytes(AttrKind kind, const Attr *value, const void **bytes) {
     const bool is_list = kind == ATTR_INTS || kind == ATTR_SHAPE;
     *bytes = is_list && value->ints.count > 0 ? (const void *)value->ints.values
              : kind == ATTR_STRING            ? (const void *)value->text
@@ -250,6 +249,7 @@ static Graph *retrace(Retrace how) {
     }
     add_results_like(&s, how.graph, results, n_results);
     if (p.graph) graph_end(p.graph);
+    if (p.graph) p.graph->keeps_rounding = how.graph->keeps_rounding;
     Graph *fused = scope_close(&s) ? fuse(p.graph) : NULL;
     graph_release(p.graph);
     id_map_clear(&p.nodes_by_hash);

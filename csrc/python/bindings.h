@@ -44,13 +44,31 @@ typedef struct PyTensor {
     Tensor *tensor;
     PyObject *attributes;
     PyObject *weak_references;
+    struct Expression *pending;  // Set while the elements have yet to be computed.
 } PyTensor;
 
 extern PyTypeObject *tensor_type, *shape_type;
 bool add_tensor_type(PyObject *module);
 
 static inline bool is_tensor(PyObject *object) { return Py_IS_TYPE(object, tensor_type); }
-static inline Tensor *tensor_of(PyObject *object) { return ((PyTensor *)object)->tensor; }
+
+// pending.c: computes the elements, or gives up doing so.
+void finish_pending(PyTensor *self, bool may_unlock) __attribute__((cold));
+void drop_pending(PyTensor *self);
+
+// The tensor, for all but its elements.
+static inline Tensor *header_of(PyObject *object) { return ((PyTensor *)object)->tensor; }
+
+static inline Tensor *tensor_of(PyObject *object) {
+    if (((PyTensor *)object)->pending) finish_pending((PyTensor *)object, false);
+    return header_of(object);
+}
+
+enum { MIN_PENDING_ELEMENTS = 1 << 15 };
+
+// Applies an eager op to `count` inputs as part of an expression, and gives its result or NULL. False if the op has to
+// be applied as usual, and then no input is pending.
+bool call_on_large_operands(const OpDef *op, PyObject *const *args, int count, PyObject **result);
 
 // The `graph_id` of an eager tensor that Python has held outside any trace. That tells a graph's real captures from the
 // constants that were made while tracing it.

@@ -245,11 +245,15 @@ PyObject *call_op(const OpDef *op, PyObject *const *args, Py_ssize_t count) {
     // release.
     Tensor *in[MAX_ARGUMENTS], *out;
     Literal literals[MAX_ARGUMENTS];
+    PyObject *result;
+    bool has_large_input = false;
     for (int i = 0; i < n_in; i++) {
-        in[i] = is_tensor(args[i]) ? tensor_of(args[i]) : literal_input(schema, args, i, &literals[i]);
+        in[i] = is_tensor(args[i]) ? header_of(args[i]) : literal_input(schema, args, i, &literals[i]);
         if (!in[i] || in[i]->dtype != in[schema->inputs[i].first_alike]->dtype)
-            return call_converting(op, args, count, n_in);
+            return call_on_large_operands(op, args, n_in, &result) ? result : call_converting(op, args, count, n_in);
+        has_large_input |= in[i]->count >= MIN_PENDING_ELEMENTS;
     }
+    if (has_large_input && call_on_large_operands(op, args, n_in, &result)) return result;
     ParsedAttrs attrs;
     if (schema->n_attrs && !parse_attrs(op, args + declared, count - declared, &attrs)) return NULL;
     if (!apply(&(Node){op, attrs.values, in, &out, n_in, 1}, 0)) return raise_status();

@@ -22,6 +22,7 @@ PyObject *wrap_tensor(Tensor *tensor) {
     }
     if (!tensor->graph_id && !thread_mode.graph) tensor->graph_id = SEEN_OUTSIDE_TRACES;
     self->tensor = tensor;
+    self->pending = NULL;
     self->attributes = self->weak_references = NULL;
     return (PyObject *)self;
 }
@@ -37,6 +38,7 @@ static void tensor_dealloc(PyObject *object) {
     if (self->attributes) PyObject_GC_UnTrack(self);
     if (self->weak_references) PyObject_ClearWeakRefs(object);
     Py_XDECREF(self->attributes);
+    if (self->pending) drop_pending(self);
     tensor_release(self->tensor);
     if (n_spare_objects < sizeof spare_objects / sizeof(PyTensor *)) {
         spare_objects[n_spare_objects++] = self;
@@ -104,13 +106,13 @@ PyObject *first_element(const Tensor *tensor) {
     return is_complex ? PyComplex_FromCComplex(value) : PyFloat_FromDouble(value.real);
 }
 
-static PyObject *get_dtype(PyObject *self, void *unused) { return Py_NewRef(dtype_objects[tensor_of(self)->dtype]); }
+static PyObject *get_dtype(PyObject *self, void *unused) { return Py_NewRef(dtype_objects[header_of(self)->dtype]); }
 static PyObject *get_dims(PyObject *self, void *unused) {
-    return dims_tuple(tensor_of(self)->rank, tensor_of(self)->dims);
+    return dims_tuple(header_of(self)->rank, header_of(self)->dims);
 }
 
 static PyObject *get_ndim(PyObject *self, void *unused) {
-    return tensor_of(self)->rank == UNKNOWN ? Py_NewRef(Py_None) : PyLong_FromLong(tensor_of(self)->rank);
+    return header_of(self)->rank == UNKNOWN ? Py_NewRef(Py_None) : PyLong_FromLong(header_of(self)->rank);
 }
 
 static PyObject *get_shape(PyObject *self, void *unused) {
@@ -122,7 +124,7 @@ static PyObject *get_shape(PyObject *self, void *unused) {
 }
 
 static PyObject *get_is_symbolic(PyObject *self, void *unused) {
-    return PyBool_FromLong(tensor_is_symbolic(tensor_of(self)));
+    return PyBool_FromLong(tensor_is_symbolic(header_of(self)));
 }
 static PyObject *get_id(PyObject *self, void *unused) {
     return PyLong_FromUnsignedLongLong(tensor_id(tensor_of(self)));

@@ -14,7 +14,7 @@
 #include "kernels/simd/reduce/spreads.h"
 
 enum { ID_BLOCK = 1024, ID_GRAIN = 16 << 10 };
-enum { MAX_COLUMN_PARTS = 256, COLUMN_SPAN = 4096, SOFTMAX_COST = 8 };
+enum { MAX_COLUMN_PARTS = 256, MAX_COLUMN_SPANS = 16, COLUMN_SPAN = 4096, SOFTMAX_COST = 8 };
 
 static const Fold folds[] = {[REDUCE_SUM] = FOLD_SUM,
                              [REDUCE_MEAN] = FOLD_SUM,
@@ -151,13 +151,13 @@ typedef struct ColumnJob {
     const Runs *runs;
     char *results;
     const void *in;
-    int64_t columns, spans, part_runs;
+    int64_t columns, span, spans, part_runs;
 } ColumnJob;
 
 static void columns_task(void *context, int64_t begin, int64_t end) {
     const ColumnJob *job = context;
     const Runs *runs = job->runs;
-    const int64_t part = begin / job->spans, first = begin % job->spans * COLUMN_SPAN;
+    const int64_t part = begin / job->spans, first = begin % job->spans * job->span;
     const int64_t last_run = min_i64((part + 1) * job->part_runs, runs->count);
     void *out = element_at(job->results, part * job->columns, dtype_size(runs->dtype));
     for (int64_t run = part * job->part_runs; run < last_run; run += COLUMN_LENGTH) {
@@ -165,7 +165,7 @@ static void columns_task(void *context, int64_t begin, int64_t end) {
                                   min_i64(COLUMN_LENGTH, last_run - run),
                                   runs->row_length,
                                   first,
-                                  min_i64(first + COLUMN_SPAN, job->columns),
+                                  min_i64(first + job->span, job->columns),
                                   runs->splits[runs->count] * runs->row_length};
         fold_loops(runs->dtype)->runs[folds[runs->kind]].across(out, job->in, &block);
     }
@@ -177,12 +177,14 @@ bool reduce_across_runs(const Runs *runs, int64_t longest, void *out, const void
     const int64_t columns = ceil_div(wanted * bytes, RUN_STRIP_BYTES) * RUN_STRIP_BYTES / bytes;
     const int64_t elements = runs->splits[runs->count] * runs->row_length;
     const int64_t parts = min_i64(1 + elements / max_i64(TILE_ELEMENTS, 8 * columns), MAX_COLUMN_PARTS);
+    const int64_t span = COLUMN_SPAN * ceil_div(columns, (int64_t)COLUMN_SPAN * MAX_COLUMN_SPANS);
     Workspace space;
     ColumnJob job = {runs,
                      workspace_take(&space, (size_t)((parts + 1) * columns * bytes)),
                      in,
                      columns,
-                     ceil_div(columns, COLUMN_SPAN),
+                     span,
+                     ceil_div(columns, span),
                      ceil_div(runs->count, parts)};
     int64_t start;
     bool ok = job.results && reduce_all(runs->kind, runs->dtype, &start, NULL, 0);

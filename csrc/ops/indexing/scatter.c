@@ -199,8 +199,9 @@ static void combine_nd_gradient(Scope *s, const Backward *b) {
     if (o.combine == COMBINE_MIN || o.combine == COMBINE_MAX) {
         extreme_gradient(s, b, o);
     } else if (o.combine == COMBINE_UPDATE) {
-        if (wants(b, 0)) give(s, b, 0, combine_nd(s, o, COMBINE_UPDATE, grad, indices, zeros_like(s, b->in[2])));
-        if (wants(b, 2)) give(s, b, 2, CALL_WITH(s, GatherLastNd, ATTRS(o.policy, {.i = o.batch_dims}), grad, indices));
+        const Attr *attrs = ATTRS(o.policy, {.i = o.batch_dims}, {.i = COMBINE_UPDATE});
+        if (wants(b, 2)) give(s, b, 2, CALL_WITH(s, GatherLastNd, attrs, grad, indices));
+        if (wants(b, 0)) give_updated(s, b, 0, OP(CombineNd), attrs, INPUTS(indices, zeros_like(s, b->in[2])));
     } else {
         if (wants(b, 0)) give(s, b, 0, grad);
         if (!wants(b, 2)) return;
