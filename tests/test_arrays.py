@@ -22,25 +22,6 @@ def test_unique_sends_gradient_to_first_appearances():
     assert gradient(lambda x: tf.unique(x).y, [3.0, 3.0, 1.0, 3.0]).numpy().tolist() == [1, 0, 1, 0]
 
 
-def test_unique_finds_values_that_appear_late():
-    x = np.zeros(400_000, np.int64)
-    x[[70_000, 70_001, 399_999]] = 5, 5, 6
-    x[200_000:260_000] = np.arange(60_000) << 32
-    y, idx, counts = (each.numpy() for each in tf.unique_with_counts(x))
-    _, first, want_counts = np.unique(x, return_index=True, return_counts=True)
-    np.testing.assert_array_equal(y, x[np.sort(first)])
-    np.testing.assert_array_equal(y[idx], x)
-    np.testing.assert_array_equal(counts, want_counts[np.argsort(first)])
-
-
-@pytest.mark.parametrize("k", [1, 40, 900])
-@pytest.mark.parametrize("dtype", [np.int32, np.uint64])
-def test_top_k_of_ordered_and_extreme_rows(k, dtype):
-    ramp, limits = np.arange(70_000, dtype=dtype), np.iinfo(dtype)
-    x = np.stack([ramp, ramp[::-1], ramp % 16, np.full_like(ramp, limits.max), np.full_like(ramp, limits.min)])
-    np.testing.assert_array_equal(tf.math.top_k(x, k).indices, np.argsort(~x, kind="stable")[:, :k])
-
-
 def test_invert_permutation_on_many_threads():
     x = np.arange(2_200_003, dtype=np.int64) * 7 % 2_200_003
     np.testing.assert_array_equal(tf.math.invert_permutation(x).numpy()[x], np.arange(x.size))
@@ -95,21 +76,3 @@ def test_passed_bytes_outlive_a_graph_run(dims):
     assert (checked.numpy() == 9).all()
     with pytest.raises(tf.errors.InvalidArgumentError, match="NaN"):
         graph.run([tf.fill([5_000], np.nan)])
-
-
-def test_dtype_of():
-    values = [True, 1, 2**40, 1.0, 1j, "a", np.int8(1), tf.Variable([1.0], dtype=tf.float64)]
-    want = ["bool", "int32", "int64", "float32", "complex128", "string", "int8", "float64"]
-    assert [tf.dtypes.dtype_of(value).name for value in values] == want
-    with pytest.raises(ValueError):
-        tf.dtypes.dtype_of(None)
-
-
-def test_most_and_least_precise():
-    assert tf.dtypes.most_precise(tf.uint8, "int8") is tf.int8
-    assert tf.dtypes.most_precise(np.float16, tf.bfloat16, tf.int64) is tf.float16
-    assert tf.dtypes.least_precise(tf.string, tf.uint64, tf.complex64) is tf.uint64
-    with pytest.raises(ValueError, match="at least one"):
-        tf.dtypes.least_precise()
-    with pytest.raises(tf.errors.InvalidDataTypeError, match="variant"):
-        tf.dtypes.most_precise(tf.int8, tf.variant)

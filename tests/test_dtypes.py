@@ -95,3 +95,21 @@ def test_as_dtype(value):
 )
 def test_methods(case):
     assert_agrees(case)
+
+
+def test_dtype_of():
+    values = [True, 1, 2**40, 1.0, 1j, "a", np.int8(1), tfcompat.Variable([1.0], dtype=tfcompat.float64)]
+    want = ["bool", "int32", "int64", "float32", "complex128", "string", "int8", "float64"]
+    assert [tfcompat.dtypes.dtype_of(value).name for value in values] == want
+    with pytest.raises(ValueError):
+        tfcompat.dtypes.dtype_of(None)
+
+
+def test_most_and_least_precise():
+    assert tfcompat.dtypes.most_precise(tfcompat.uint8, "int8") is tfcompat.int8
+    assert tfcompat.dtypes.most_precise(np.float16, tfcompat.bfloat16, tfcompat.int64) is tfcompat.float16
+    assert tfcompat.dtypes.least_precise(tfcompat.string, tfcompat.uint64, tfcompat.complex64) is tfcompat.uint64
+    with pytest.raises(ValueError, match="at least one"):
+        tfcompat.dtypes.least_precise()
+    with pytest.raises(tfcompat.errors.InvalidDataTypeError, match="variant"):
+        tfcompat.dtypes.most_precise(tfcompat.int8, tfcompat.variant)

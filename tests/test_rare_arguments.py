@@ -1,5 +1,6 @@
 """Kinds of arguments that the op table has no rows for, against TensorFlow."""
 
+import tfcompat
 from agreement import assert_agrees, cases
 
 
@@ -26,3 +27,13 @@ def in_a_branch_not_taken(tf, fault):
 )
 def test_agrees(case):
     assert_agrees(case)
+
+
+def test_rounding_to_digits_does_not_overflow():
+    for value, dtype, digits in (
+        (1.25, "float16", 6),
+        (2.0**127, "float32", 2),
+        (1e308, "float64", 2),
+        (150, "int32", -1),
+    ):
+        assert float(round(tfcompat.constant(value, dtype), digits)) == value

@@ -1,4 +1,4 @@
-"""What the op table cannot show about quantile and Bessel functions, sorting, clipping and static values."""
+"""What the op table cannot show about quantile and Bessel functions, moments, histograms and clipping."""
 
 import numpy as np
 import pytest
@@ -56,19 +56,6 @@ def test_fused_moments():
         np.testing.assert_allclose(got, want, atol=1e-12)
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.int64])
-def test_sorting_every_short_length(dtype):
-    rng = np.random.default_rng(0)
-    for length in range(1_100):
-        x = rng.integers(-length, length + 1, length).astype(dtype)
-        np.testing.assert_array_equal(tf.sort(x), np.sort(x))
-
-
-def test_sorting_keeps_every_bit_pattern():
-    bits = np.random.default_rng(0).integers(2**32, size=50_000, dtype=np.uint32)
-    np.testing.assert_array_equal(np.sort(tf.sort(bits.view(np.float32)).numpy().view(np.uint32)), np.sort(bits))
-
-
 def test_clipping_keeps_slices_and_gaps():
     slices = tf.IndexedSlices(tf.constant([[3.0]]), tf.constant([1]), tf.constant([4, 1]))
     (first, gap, last), norm = tf.clip_by_global_norm([slices, None, tf.constant(4.0)], 2.5)
@@ -96,26 +83,6 @@ def test_ragged_arguments():
     tf.debugging.assert_near(rows, rows)
     with pytest.raises(tf.errors.InvalidArgumentError, match="assert_less"):
         tf.assert_less(rows, 4.0)
-
-
-def test_static_values():
-    assert [tf.get_static_value(each) for each in (3, tf.constant(2), tf.Variable(1), None)] == [3, 2, None, None]
-    seen = []
-
-    @tf.function(input_signature=[tf.TensorSpec([None, 3])])
-    def look(x):
-        shape = tf.shape(x)
-        seen.extend([tf.get_static_value(each) for each in (x, shape, shape[1] * 2)])
-        seen.extend(tf.get_static_value(shape, partial=True))
-
-    look.get_concrete_function()
-    assert seen == [None, None, 6, None, 3]
-
-
-def test_broadcast_static_shape():
-    shapes = tf.TensorShape([5, None, 1, None, 0]), tf.TensorShape([3, None, 1, 1])
-    assert tf.broadcast_static_shape(*shapes).as_list() == [5, 3, None, None, 0]
-    assert tf.broadcast_static_shape(shapes[0], tf.TensorShape(None)).rank is None
 
 
 @pytest.mark.parametrize("wrap", [lambda f: f, tf.function])

@@ -144,9 +144,11 @@ class _TensorMembers:
         return format(str(self) if self._is_symbolic else self.numpy(), spec)
 
     def __round__(self: Any, ndigits: int = 0) -> Tensor:
-        if not self.dtype.is_floating:
-            return ops.Round(self) if ndigits >= 0 else ops.Cast(round(self / 1, ndigits), self.dtype)
-        return ops.Round(self * 10.0**ndigits) / 10.0**ndigits
+        if ndigits == 0 or (ndigits > 0 and self.dtype.is_integer):
+            return ops.Round(self)
+        wide = ops.Cast(self, "float64")
+        scaled = wide * 10.0**ndigits
+        return ops.Cast(ops.SelectV2(ops.IsFinite(scaled), ops.Round(scaled) / 10.0**ndigits, wide), self.dtype)
 
     def __copy__(self) -> Any:
         return self

@@ -119,7 +119,7 @@ def _beside_values(x: RaggedTensor, other: Any) -> Any:
     """What the values of `x` meet, if `other` is a scalar or has one item for each row. Otherwise None."""
     if type(other) in _SCALARS:
         return other
-    dims = other._dims if type(other) is Tensor else None
+    dims: Any = other._dims if type(other) is Tensor else None
     if dims == ():
         return other
     is_column = dims and dims[1:2] == (1,) and type(x._values) is Tensor and x._values.ndim == len(dims) - 1
