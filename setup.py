@@ -55,16 +55,16 @@ def compile_if_stale(command: list[str], target: Path) -> None:
 
 
 def bundle_openblas(folder: Path) -> None:
-    """Copies OpenBLAS, the libraries that it loads and their licences out of its wheel."""
+    """Copies OpenBLAS out of its wheel, with any libraries that it loads."""
     folder.mkdir(parents=True, exist_ok=True)
-    for file in importlib.metadata.files("scipy-openblas32") or []:
-        if file.name == OPENBLAS_NAME:
-            # Under its own file name and SONAME, threadpoolctl and the dynamic linker would take it for SciPy's copy.
-            old, new = (name.encode().ljust(len(OPENBLAS_NAME) + 1, b"\0") for name in (OPENBLAS_NAME, BUNDLED_NAME))
-            (folder / BUNDLED_NAME).unlink(missing_ok=True)
-            (folder / BUNDLED_NAME).write_bytes(file.read_binary().replace(old, new))
-        elif ".so" in file.suffixes or file.name.startswith("LICENSE"):
-            shutil.copy2(file.locate(), folder / file.name)
+    files = importlib.metadata.files("scipy-openblas32") or []
+    libraries = {file.name: file for file in files if ".so" in file.suffixes}
+    # Under its own file name and SONAME, threadpoolctl and the dynamic linker would take it for SciPy's copy.
+    old, new = (name.encode().ljust(len(OPENBLAS_NAME) + 1, b"\0") for name in (OPENBLAS_NAME, BUNDLED_NAME))
+    (folder / BUNDLED_NAME).unlink(missing_ok=True)
+    (folder / BUNDLED_NAME).write_bytes(libraries.pop(OPENBLAS_NAME).read_binary().replace(old, new))
+    for name, file in libraries.items():
+        shutil.copy2(file.locate(), folder / name)
 
 
 class BuildExtension(build_ext):
