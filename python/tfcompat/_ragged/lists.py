@@ -23,7 +23,9 @@ def _check_depth(pylist: Any) -> None:
     """Looks at each list once for each depth, so that one which contains itself many times is found quickly too."""
     parents: Any = [pylist]
     for _ in range(_MAX_DEPTH - 1):
-        first_filled: Any = next((each for each in chain.from_iterable(parents) if not _is_list(each) or len(each)), None)
+        first_filled: Any = next(
+            (each for each in chain.from_iterable(parents) if not _is_list(each) or len(each)), None
+        )
         if not _is_list(first_filled) or not _is_list(first_filled[0]):
             return
         parents = {id(each): each for each in chain.from_iterable(parents) if _is_list(each)}.values()
