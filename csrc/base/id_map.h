@@ -15,9 +15,10 @@ typedef struct IdMap {
     size_t capacity, count;
 } IdMap;
 
+// Ids that were handed out in turn lie side by side, and so neither collide nor miss the cache. Those that do collide
+// go on by steps of their own.
 static inline struct IdSlot *id_map_slot(const IdMap *map, uint64_t id) {
-    size_t position = (id * 0x9E3779B97F4A7C15ULL) >> 32;
-    for (;; position++) {
+    for (size_t position = id;; position += (id * 0x9E3779B97F4A7C15ULL) >> 32 | 1) {
         struct IdSlot *slot = &map->slots[position & (map->capacity - 1)];
         if (slot->id == id || slot->id == 0) return slot;
     }

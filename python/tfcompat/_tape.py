@@ -91,8 +91,8 @@ class GradientTape(_core.Tape):
         gives_zeros = unconnected_gradients is not _NONE and wants_zeros(unconnected_gradients)
         targets = [target] if type(target) is Tensor else self._targets(target)
         weights = None if output_gradients is None else _weights(output_gradients, targets)
-        is_leaf = isinstance(sources, (Tensor, Variable))
-        is_flat = not is_leaf and _core.is_operand_list(sources)
+        is_flat = _core.is_operand_list(sources)
+        is_leaf = not is_flat and isinstance(sources, (Tensor, Variable))
         flat = [sources] if is_leaf else sources if is_flat else flat_leaves(sources)
         gradients = self._gradient(targets, flat, weights, self._persistent)
         if gives_zeros:
