@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import measure, report, startup
+from . import measure, publish, report, startup
 from .job import AWKWARD, INTERFACES, LIBRARIES, PEERS, SIZES, SUBJECT, XLA
 from .worker import SUITES
 
@@ -23,6 +23,9 @@ def _some_of(choices: tuple[str, ...]) -> Callable[[str], list[str]]:
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--suite", choices=[*SUITES, "import"], default="sweep")
+    parser.add_argument(
+        "--publish", action="store_true", help="run all that docs/performance.md and the chart show, and redraw both"
+    )
     parser.add_argument("--only", metavar="REGEX", default="", help="run the cases whose name matches")
     parser.add_argument("--sizes", type=_some_of(SIZES), default=SIZES, help=f"any of {','.join(SIZES)}")
     parser.add_argument(
@@ -48,13 +51,21 @@ def main() -> int:
     if options.suite == "import":
         startup.report([library for library in options.libraries if library not in (XLA, AWKWARD)])
         return 0
-    every_job = SUITES[options.suite].jobs(options.interface, options.sizes, options.seed)
+    if options.publish:
+        options.interface, options.sizes, options.libraries, options.only = INTERFACES, SIZES, LIBRARIES, ""
+    suites = publish.SUITES if options.publish else [options.suite]
+    every_job = (job for name in suites for job in SUITES[name].jobs(options.interface, options.sizes, options.seed))
     jobs = [job for job in every_job if re.search(options.only, f"{job.group} {job.text or job.name}")]
     if not jobs:
         sys.exit(f"no case matches {options.only!r}")
     outcomes = measure.measure(jobs, list(dict.fromkeys([SUBJECT, *options.libraries])), options.reuse_peers)
-    report.print_comparisons(measure.compare(jobs, outcomes))
-    return min(1, report.print_failures(jobs, outcomes, options.verbose))
+    comparisons = measure.compare(jobs, outcomes)
+    report.print_comparisons(comparisons)
+    if report.print_failures(jobs, outcomes, options.verbose):
+        return 1
+    if options.publish:
+        publish.publish(comparisons, options.seed)
+    return 0
 
 
 if __name__ == "__main__":

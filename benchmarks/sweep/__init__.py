@@ -11,7 +11,7 @@ import numpy as np
 
 from ..job import Job, Timed
 from ..libraries import Library
-from . import algebra, elementwise, handling, movement, reductions  # noqa: F401  They register the recipes.
+from . import algebra, elementwise, handling, images, movement, reductions  # noqa: F401  They register the recipes.
 from .draw import RECIPES, Draw, Forms
 from .interfaces import Call
 
@@ -22,7 +22,7 @@ DTYPE_WEIGHTS = {
 }
 # The share of the recipes that a run draws. Products have few recipes and many kinds of shape.
 SHARES = {"small": 1, "medium": 1, "large": 0.4}
-DRAWS_PER_RECIPE = {"products": 5}
+DRAWS_PER_RECIPE = {"products": 4}
 
 
 @functools.cache

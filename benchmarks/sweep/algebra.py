@@ -21,7 +21,7 @@ def _sides(d: Draw) -> tuple[Shape, int, int, int]:
     sides = [d.choice((1, 3, 10, 16, 33)) for _ in range({"square": 0, "thin": 1, "thinner": 2}[style])]
     while len(sides) < 3:
         left = 3 - len(sides)
-        longest = (4 * d.count / max(sides)) ** (1 / left) if style == "thinner" else math.sqrt(2 * d.count)
+        longest = d.count / max(sides) if style == "thinner" else math.sqrt(2 * d.count)
         even = (work / math.prod(sides)) ** (1 / left)
         sides.append(max(2, int(min(even, longest) * d.rng.uniform(0.7, 1.4))))
     m, k, n = d.rng.permutation(sides).tolist()

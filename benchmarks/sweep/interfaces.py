@@ -19,6 +19,9 @@ class Call:
         self.roles = {name: each.role for name, each in draw.inputs.items() if name in used}
         made = {name: each.make(draw.rng) for name, each in draw.inputs.items()}
         self.arrays = {name: made[name] for name in self.roles}
+        if library.dialect == "torch" and self.roles.get("w") == "filter":  # with its output channels first in memory
+            self.arrays["w"] = np.moveaxis(np.moveaxis(self.arrays["w"], -1, 0).copy(), 0, -1)
+        self.is_list = (forms.numpy or "").startswith("[part")
         self.tensors = {name: self._tensor(name) for name in self.roles}
         self.names: dict[str, Any] = {**library.modules, "asarray": np.asarray}
         self.plain = eval(f"lambda {', '.join(self.roles)}: {expression}", dict(self.names))
@@ -58,7 +61,7 @@ class Call:
         return f"jax.block_until_ready({expression})" if self.library.dialect == "jax" else expression
 
     def eager(self) -> Timed:
-        is_one_array = self.library.dialect == "jax" and not self.forms.numpy.startswith("[")
+        is_one_array = self.library.dialect == "jax" and not self.is_list
         expression = f"{self.expression}.block_until_ready()" if is_one_array else self._awaited(self.expression)
         return self._timed(expression, self.tensors)
 
@@ -78,13 +81,15 @@ class Call:
             wrap = ""
         if dialect == "tf" and not expression.startswith("tf."):  # or the operator would be NumPy's
             expression = re.sub(any_input, r"tf.convert_to_tensor(\1)", expression, count=1)
-        if dialect != "numpy" and (self.forms.numpy or "").startswith("["):
+        if dialect != "numpy" and self.is_list:
             return self._timed(f"[{read.format('each')} for each in {expression}]", self.arrays, wrap)
         return self._timed(read.format(expression), self.arrays, wrap)
 
     def gradient(self) -> Timed | None:
         dialect, tensors = self.library.dialect, dict(self.tensors)
-        sources = [name for name, role in self.roles.items() if role == "data" and _is_real(self.arrays[name])]
+        sources = [
+            name for name, role in self.roles.items() if role in ("data", "filter") and _is_real(self.arrays[name])
+        ]
         if not sources or not self.forms.has_gradient or dialect == "numpy":
             return None
         (output,) = self._outputs(eval(self.expression, self.names | tensors))
@@ -96,7 +101,9 @@ class Call:
         if dialect == "torch":
             tensors |= {name: tensors[name].detach().requires_grad_() for name in sources}
             gradients = f"torch.autograd.grad({self.expression}, {listed}, upstream)"
-            backward = f"[each.contiguous() for each in {gradients}]"
+            # Some of its gradients are views that repeat one element.
+            is_laid_out = "permute(0, 3, 1, 2)" in self.expression
+            backward = gradients if is_laid_out else f"[each.contiguous() for each in {gradients}]"
         elif dialect == "jax":
             tensors["backward"] = self._jax_backward(sources)
             backward = self._awaited(f"backward(upstream, {', '.join(self.roles)})") + "[1]"

@@ -16,6 +16,8 @@ enum {
     BLAS_MIN_INTENSITY = 64,
     // Complex products have only a plain loop of their own, used up to this many multiplications.
     COMPLEX_LOOP_MAX_WORK = 128,
+    // A complex b of up to this many elements may become a real one of four times as many.
+    MAX_EXPANDED = 2048,
     // What `cost_of` gives for about 8 microseconds of work.
     CHUNK_COST = 450000,
     // A product in t parts is cut again only while a side is longer than t times this, since parts repeat the copying.
@@ -91,6 +93,42 @@ static inline StridedMatrix strided(const GemmOperand *x, int64_t rows, int64_t 
                            !is_stored && columns > 1 ? x->stride : 1, next};
 }
 
+// With a's rows read as real numbers, each element x + iy of b stands for the matrix [[x, y], [-y, x]].
+#define EXPAND_COMPLEX(Real, out, from, p, sign)                                                  \
+    for (int64_t step = 0; step < (p)->k; step++) {                                               \
+        for (int64_t j = 0; j < (p)->n; j++) {                                                    \
+            const Real *z = (const Real *)(from) + 2 * (step * (p)->b.down + j * (p)->b.across);  \
+            Real *upper = (Real *)(out) + 4 * step * (p)->n + 2 * j, *lower = upper + 2 * (p)->n; \
+            upper[0] = lower[1] = z[0];                                                           \
+            lower[0] = -(upper[1] = (sign) * z[1]);                                               \
+        }                                                                                         \
+    }
+
+static bool suits_real_kernel(const Gemm *g) {
+    return g->a.orientation == AS_STORED && g->m > 2 && g->k * g->n <= MAX_EXPANDED &&
+           (g->k * g->n <= MAX_EXPANDED / 4 || g->n <= 4);
+}
+
+static void multiply_as_real(const Gemm *g, const Product *p, const void *a, const void *b, void *c) {
+    _Alignas(64) double expanded[4 * MAX_EXPANDED];
+    const float sign = g->b.orientation == ADJOINT ? -1 : 1;
+    const bool is_single = g->dtype == DT_COMPLEX64;
+    if (is_single) {
+        EXPAND_COMPLEX(float, expanded, b, p, sign)
+    } else {
+        EXPAND_COMPLEX(double, expanded, b, p, sign)
+    }
+    const Product real = {1,
+                          p->m,
+                          2 * p->n,
+                          2 * p->k,
+                          {(void *)a, 2 * p->a.down, 1},
+                          {expanded, 2 * p->n, 1},
+                          {c, 2 * p->c.down, 1},
+                          p->accumulates};
+    (is_single ? FOR_CPU(product_kernels)->f32 : FOR_CPU(product_kernels)->f64)(&real);
+}
+
 // `count` products on this thread. From one to the next, a and b move on by the given numbers of elements.
 static void multiply_run(const Gemm *g, int64_t count, int64_t a_next, int64_t b_next) {
     const DType dtype = g->dtype;
@@ -122,7 +160,9 @@ static void multiply_run(const Gemm *g, int64_t count, int64_t a_next, int64_t b
     for (int64_t i = 0; i < count; i++) {
         const void *a = advanced(p.a.data, i * a_next, dtype), *b = advanced(p.b.data, i * b_next, dtype);
         void *c = advanced(g->c, i * p.c.next, dtype);
-        if (uses_blas) {
+        if (dtype_in(dtype, COMPLEX_TYPES) && suits_real_kernel(g)) {
+            multiply_as_real(g, &p, a, b, c);
+        } else if (uses_blas) {
             multiply_with_blas(g, a, b, c);
         } else if (dtype == DT_COMPLEX64) {
             multiply_complex64(&p, a_sign, b_sign, a, b, c);
@@ -284,7 +324,7 @@ bool gemm_batch(const Gemm *g, int64_t count, const Layout *a_matrices, const La
     const double cost = cost_of_product(g);
     if (count >= MIN_MATRICES_TO_SHARE || cost <= 4 * CHUNK_COST) {
         if (!gemm_prepare(g)) return false;
-        parallel_for(count, (int64_t)(CHUNK_COST / cost) + 1, multiply_products, &products);
+        parallel_for(count, even_grain(count, (int64_t)(CHUNK_COST / cost) + 1, 1), multiply_products, &products);
         return true;
     }
     for (int64_t i = 0; i < count; i++) {

@@ -295,16 +295,39 @@ static void scatter_owned_rows(void *context, int64_t begin, int64_t end) {
     scatter_range(job, 0, job->s->picks, begin, end);
 }
 
+static int64_t line_cost(const Selection *s, int64_t row_bytes) {
+    return s->picks * (3 * row_bytes + (int64_t)s->depth * s->index_bytes);
+}
+
+static bool shares_line(const Selection *s, int64_t row_bytes) {
+    return line_cost(s, row_bytes) > FAR_BYTES / 2 && s->rows > 1 && pool_size() > 1 &&
+           (row_bytes >= SHARED_ROW_BYTES || s->rows * row_bytes > UNCACHED_BYTES);
+}
+
+// What one thread is about to change all over is best written by it, since the other cores' caches are far away.
+void start_table(const Selection *s, void *table, const void *from, int step, size_t element_bytes) {
+    const int64_t lines = s->batches * s->outer, row_bytes = s->row_length * (int64_t)element_bytes;
+    const int64_t count = lines * s->rows * s->row_length, bytes = count * (int64_t)element_bytes;
+    const CopyAxis all = {count, (int64_t)element_bytes, step * (int64_t)element_bytes};
+    if (count == 0) return;
+    if (lines == 1 && bytes <= UNCACHED_BYTES / 4 && !shares_line(s, row_bytes) &&
+        s->picks * max_i64(row_bytes, CACHE_LINE) > bytes / 8) {
+        FOR_CPU(block_copier)->copy(table, from, &all, 1, element_bytes, false);
+    } else if (step) {
+        copy_bytes(table, from, bytes);
+    } else {
+        fill_elements(table, from, element_bytes, count);
+    }
+}
+
 bool scatter_rows(const Selection *s, void *table, const void *indices, const void *part, int64_t part_stride,
                   DType dtype, Combine combine) {
     int64_t lines = s->batches * s->outer, row_bytes = s->row_length * (int64_t)dtype_size(dtype);
     if (lines == 0 || s->picks == 0 || row_bytes == 0) return true;
     Scatter job = {s, table, indices, part, part_stride, dtype, combine, row_bytes};
-    int64_t line_bytes = s->picks * (3 * row_bytes + s->depth * s->index_bytes);
     if (lines > 1) {
-        parallel_for_items(lines, line_bytes, scatter_lines, &job);
-    } else if (line_bytes > FAR_BYTES / 2 && s->rows > 1 && pool_size() > 1 &&
-               (row_bytes >= SHARED_ROW_BYTES || s->rows * row_bytes > UNCACHED_BYTES)) {
+        parallel_for_items(lines, line_cost(s, row_bytes), scatter_lines, &job);
+    } else if (shares_line(s, row_bytes)) {
         parallel_for(s->rows, ceil_div(s->rows, min_i64(pool_size(), MAX_OWNERS)), scatter_owned_rows, &job);
     } else {
         scatter_lines(&job, 0, 1);

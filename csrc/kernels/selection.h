@@ -44,6 +44,9 @@ bool gather_rows(const Selection *s, void *part, const void *table, const void *
 // Zeroes each row of `part` that a later position picks again. False if memory runs out.
 bool clear_superseded_rows(const Selection *s, void *part, const void *indices, size_t element_bytes);
 
+// Readies a table for `scatter_rows`: it becomes a copy of `from`, or with a `step` of 0 that element throughout.
+void start_table(const Selection *s, void *table, const void *from, int step, size_t element_bytes);
+
 // Combines the rows of `part`, which are `part_stride` elements apart, into the picked rows, as if in order. An index
 // out of range is skipped, and makes the result false. Integer divisions by zero are skipped. Bools are added by "or".
 bool scatter_rows(const Selection *s, void *table, const void *indices, const void *part, int64_t part_stride,

@@ -86,7 +86,11 @@ Tensor *tensor_from_array(PyArrayObject *array, DType dtype, bool may_borrow) {
 }
 
 static PyObject *new_array(const Tensor *tensor, void *data) {
+    enum { MAPPED_BYTES = 16 << 20 };  // The C library reuses smaller blocks by itself.
     PyArray_Descr *descr = descr_of_dtype(tensor->dtype);
+    if (descr && !data && tensor_bytes(tensor) >= MAPPED_BYTES) {
+        return new_array_in_cached_memory(descr, tensor->rank, tensor->dims);
+    }
     return descr ? PyArray_NewFromDescr(&PyArray_Type, descr, tensor->rank, tensor->dims, NULL, data, 0, NULL) : NULL;
 }
 

@@ -28,3 +28,6 @@ PyObject *tensor_numpy(PyObject *self, PyObject *unused);
 PyObject *tensor_array(PyObject *self, PyObject *args, PyObject *keywords);
 int tensor_get_buffer(PyObject *self, Py_buffer *view, int flags);
 void tensor_release_buffer(PyObject *self, Py_buffer *view);
+
+// An array that owns its elements, which are not set. It takes the reference to `descr`.
+PyObject *new_array_in_cached_memory(PyArray_Descr *descr, int rank, const int64_t *dims);

@@ -107,6 +107,7 @@ Tensor *read_variable(PyObject *variable);
 // Adds a type with the slots of `spec`, and with the operators, indexing and number conversions of tensors.
 PyTypeObject *new_operand_type(PyObject *module, PyType_Spec *spec);
 PyObject *get_item(PyObject *self, PyObject *key);
+PyObject *get_row(PyObject *self, Py_ssize_t index);
 
 // convert.c, python_values.c
 

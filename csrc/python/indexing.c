@@ -97,7 +97,26 @@ static bool is_mask(PyObject *key) {
            (PyArray_Check(key) && PyArray_ISBOOL((PyArrayObject *)key));
 }
 
+PyObject *get_row(PyObject *self, Py_ssize_t index) {
+    Tensor *x = is_tensor(self) ? tensor_of(self) : NULL;
+    // With nothing to record, a row is just a view.
+    if (x && x->data && x->rank > 0 && index >= 0 && index < x->dims[0] && !thread_mode.graph &&
+        !thread_mode.recorder) {
+        Tensor *row = tensor_view(x, x->rank - 1, x->dims + 1, index * dims_product(x->dims, 1, x->rank));
+        return row ? wrap_tensor(row) : raise_status();
+    }
+    PyObject *key = Py_BuildValue("(n)", index);
+    PyObject *row = key ? get_item(self, key) : NULL;
+    Py_XDECREF(key);
+    return row;
+}
+
 PyObject *get_item(PyObject *self, PyObject *key) {
+    if (PyLong_CheckExact(key) && is_tensor(self) && !thread_mode.graph && !thread_mode.recorder) {
+        int overflow;
+        const Py_ssize_t index = PyLong_AsLongAndOverflow(key, &overflow);
+        if (index >= 0) return get_row(self, index);
+    }
     if (is_mask(key)) return call_op(OP(BooleanMask), (PyObject *[]){self, key, Py_None}, 3);
     Slicing s;
     Tensor *in[1 + N_BOUNDS];

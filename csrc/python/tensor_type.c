@@ -141,19 +141,15 @@ static Py_ssize_t tensor_length(PyObject *self) {
     return -1;
 }
 
+// An IndexError ends an iteration.
 static PyObject *tensor_item(PyObject *self, Py_ssize_t index) {
-    PyObject *key = PyLong_FromSsize_t(index);
-    PyObject *item = key ? get_item(self, key) : NULL;
-    Py_XDECREF(key);
-    return item;
+    const Py_ssize_t length = tensor_length(self);
+    if (index < length) return get_row(self, index);
+    if (length >= 0) PyErr_SetString(PyExc_IndexError, "the tensor has no more rows");
+    return NULL;
 }
 
-static PyObject *tensor_iterate(PyObject *self) {
-    const Py_ssize_t length = tensor_length(self);
-    if (length < 0) return NULL;
-    return PyObject_CallFunction((PyObject *)&PyMap_Type, "NN", PyObject_GetAttrString(self, "__getitem__"),
-                                 PyObject_CallFunction((PyObject *)&PyRange_Type, "n", length));
-}
+static PyObject *tensor_iterate(PyObject *self) { return tensor_length(self) < 0 ? NULL : PySeqIter_New(self); }
 
 static PyGetSetDef properties[] = {{"dtype", get_dtype, NULL, "The type of the elements."},
                                    {"shape", get_shape, NULL, "The sizes of the axes, as a TensorShape."},

@@ -25,7 +25,7 @@ ROWS = [
     Row(
         "linalg.diag",
         check(args(data(2, 3)), dtypes=EACH_WIDTH),
-        check(args(data(3), padding_value=True), dtypes=(boolean,)),
+        check(args(data(3), padding_value=True), args(data(3)), dtypes=(boolean,)),
         check(
             *(args(data(3), k=k) for k in (2, -1, (1, 1), [0])),
             *(args(data(2, 4, 3), k=(-2, 1), padding_value=7, align=align) for align in ALIGNMENTS),

@@ -28,7 +28,7 @@ static void combine_part(PartJob *job, void *table, int64_t first, int64_t picks
     s.picks = picks;
     s.row_length = job->row_length;
     s.index_bytes = segments->id_bytes;
-    fill_elements(table, job->start, element_bytes, s.batches * s.rows * s.row_length);
+    start_table(&s, table, job->start, 0, element_bytes);
     if (!scatter_rows(&s, table, element_at(segments->ids, first, s.index_bytes),
                       element_at(job->in, first * job->stride, element_bytes), job->stride, job->dtype, job->combine)) {
         job->saw_bad_id = true;

@@ -14,6 +14,7 @@ enum {
     // With few rows in a, b is read only once: a few long rows at a time, which the prefetcher can follow.
     STREAM_DEPTH = 8,
     STREAM_ROW_BYTES = 4096,
+    TALL = 128,  // From this many short rows on, it pays to transpose them.
     DOT_DEPTH_BYTES = 8192,
     MAX_PLAIN_TRANSPOSE = 48,
     CACHE_LINE = 64,

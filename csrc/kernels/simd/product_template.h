@@ -141,21 +141,27 @@ static inline void OWN(multiply_channelwise)(const Product *p) {
     }
 }
 
-// A block of one or two rows and STREAM_DEPTH deep, whose tiles would be too short-lived to pay for setting them up.
-static void OWN(multiply_stream)(const Product *p, const Scalar *a, const Scalar *b, Scalar *c) {
+ALWAYS_INLINE void OWN(stream_rows)(const int depth, const Product *p, const Scalar *a, const Scalar *b, Scalar *c) {
     const int64_t whole = p->n & -(int64_t)WIDTH, b_down = p->b.down;
     const bool accumulates = p->accumulates;
     for (int64_t i = 0; i < p->m; i++) {
         Vector factors[STREAM_DEPTH];
-        UNROLLED for (int step = 0; step < STREAM_DEPTH; step++) factors[step] =
+        UNROLLED for (int step = 0; step < depth; step++) factors[step] =
             OWN(splat)(a[i * p->a.down + step * p->a.across]);
         Scalar *row = c + i * p->c.down;
         for (int64_t j = 0; j < whole; j += WIDTH) {
-            Vector sum = factors[0] * OWN(load)(b + j);
-            UNROLLED for (int step = 1; step < STREAM_DEPTH; step++) sum +=
-                factors[step] * OWN(load)(b + step * b_down + j);
+            Vector sum = factors[0] * OWN(load)(b + j) + 0;
+            UNROLLED for (int step = 1; step < depth; step++) sum += factors[step] * OWN(load)(b + step * b_down + j);
             OWN(store)(row + j, accumulates ? sum + OWN(load)(row + j) : sum);
         }
+    }
+}
+
+// A block of few rows and at most STREAM_DEPTH deep, whose tiles would be too short-lived to pay for setting them up.
+static void OWN(multiply_stream)(const Product *p, const Scalar *a, const Scalar *b, Scalar *c) {
+    const int64_t whole = p->n & -(int64_t)WIDTH;
+    UNROLLED for (int depth = 1; depth <= STREAM_DEPTH; depth++) {
+        if (p->k == depth) OWN(stream_rows)(depth, p, a, b, c);
     }
     if (whole < p->n) OWN(tiles)[0][p->m - 1](p, a, b + whole, c + whole, p->n - whole);
 }
@@ -177,6 +183,10 @@ static void OWN(pack)(Scalar *to, int64_t to_down, const StridedMatrix *b, const
 
 // Moves results from contiguous rows to c, whose rows are not.
 static void OWN(unpack)(const Product *p, Scalar *c, const Scalar *from, int64_t columns) {
+    if (!p->accumulates && p->c.down == 1) {
+        transpose_block(c, p->c.across, from, columns, p->m, columns, sizeof(Scalar));
+        return;
+    }
     for (int64_t j = 0; j < columns; j++) {
         for (int64_t i = 0; i < p->m; i++) {
             Scalar *to = c + i * p->c.down + j * p->c.across;
@@ -185,16 +195,19 @@ static void OWN(unpack)(const Product *p, Scalar *c, const Scalar *from, int64_t
     }
 }
 
-// Cuts b into blocks. If the rows of c are not contiguous, they are few and those of b are, so the buffer is free.
+// Cuts b into blocks. If the rows of c are not contiguous, they are few.
 NEVER_INLINE void OWN(multiply_by_blocks)(const Product *p) {
     _Alignas(CACHE_LINE) Scalar buffer[BLOCK_DEPTH * (BLOCK_ROW_BYTES + CACHE_LINE) / sizeof(Scalar)];
+    _Alignas(CACHE_LINE) Scalar results[MAX_TILE_ROWS * STREAM_ROW_BYTES / sizeof(Scalar)];
     const int64_t b_row_bytes = p->b.down * (int64_t)sizeof(Scalar);
     const bool scatters = p->c.across != 1;
     const bool streams = p->m <= MAX_TILE_ROWS && p->b.across == 1 && b_row_bytes > BLOCK_ROW_BYTES;
     // Rows that are far apart may compete for a few sets of the cache.
     const bool packs = p->b.across != 1 || (p->m > STRIP_ROWS && b_row_bytes * min_i64(p->k, BLOCK_DEPTH) > L1_BYTES);
     const int64_t depth = streams ? STREAM_DEPTH : BLOCK_DEPTH;
-    const int64_t width = (streams ? STREAM_ROW_BYTES : BLOCK_ROW_BYTES) / sizeof(Scalar);
+    const int64_t width =
+        (streams || (p->m <= MAX_TILE_ROWS && p->k <= STREAM_DEPTH) ? STREAM_ROW_BYTES : BLOCK_ROW_BYTES) /
+        sizeof(Scalar);
     Product block = *p;
     for (int64_t matrix = 0; matrix < p->count; matrix++) {
         for (int64_t column = 0; column < p->n; column += width) {
@@ -210,11 +223,12 @@ NEVER_INLINE void OWN(multiply_by_blocks)(const Product *p) {
                 block.accumulates = step > 0 || (p->accumulates && !scatters);
                 const Scalar *b = OWN(at)(&p->b, matrix, step, column);
                 if (packs) OWN(pack)(buffer, block.b.down, &p->b, b, block.k, block.n);
-                const bool is_stream = p->m <= 2 && block.k == STREAM_DEPTH;
+                const bool is_stream =
+                    p->m <= MAX_TILE_ROWS / 2 && block.k <= STREAM_DEPTH && (p->m <= 2 || p->k <= STREAM_DEPTH);
                 (is_stream ? OWN(multiply_stream) : OWN(multiply_block))(&block, OWN(at)(&p->a, matrix, 0, step),
-                                                                         packs ? buffer : b, scatters ? buffer : c);
+                                                                         packs ? buffer : b, scatters ? results : c);
             }
-            if (scatters) OWN(unpack)(p, c, buffer, block.n);
+            if (scatters) OWN(unpack)(p, c, results, block.n);
         }
     }
 }
@@ -302,7 +316,9 @@ static bool OWN(multiply_thin)(const Product *p) {
         OWN(multiply_by_dots)(p);
     } else if (mirror_suits_dots) {
         OWN(multiply_by_dots)(&mirror);
-    } else if (is_thin(p->n, WIDTH) && p->a.down == 1 && p->m >= WIDTH && (p->c.down == 1 || p->k >= WIDTH)) {
+    } else if (is_thin(p->n, WIDTH) &&
+               (p->a.down == 1 ? p->m >= WIDTH && (p->c.down == 1 || p->k >= WIDTH || p->m >= TALL)
+                               : p->m >= TALL && p->k < WIDTH)) {
         OWN(multiply_by_blocks)(&mirror);
     } else {
         return false;

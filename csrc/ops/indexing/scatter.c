@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "core/batch.h"
 #include "core/gradient.h"
+#include "kernels/copy.h"
 #include "kernels/cast.h"
 #include "kernels/layout.h"
 #include "kernels/scatter_sums.h"
@@ -96,10 +97,8 @@ static bool scatter(Call *c, bool starts_from_input, const Tensor *indices, cons
     const void *part = repeated ? repeated : updates->data;
     int64_t part_stride = updates->rank == 0 ? 0 : s->row_length;
 
-    if (starts_from_input) {
-        start_from_first_input(c);
-    } else {
-        fill_elements(out->data, (const double[2]){0}, element_bytes, out->count);
+    if (!is_in_place) {
+        start_table(s, out->data, starts_from_input ? c->in[0]->data : zero_element, starts_from_input, element_bytes);
     }
     bool is_done;
     if (has_objects) {

@@ -100,6 +100,8 @@ def range(
         start, limit = 0, start
     if dtype is None:
         return ops.PromotingRange(start, limit, delta, name)
+    if type(start) is type(limit) is type(delta) is int:
+        return ops.Range(convert(start, dtype), limit, delta, name)
     return ops.Range(_scalar_as(start, dtype), _scalar_as(limit, dtype), _scalar_as(delta, dtype), name)
 
 

@@ -11,6 +11,11 @@ from tfcompat._core import Tensor, direct, ops
 from tfcompat._typing import TensorLike
 
 
+def _padding_for(x: TensorLike, value: TensorLike) -> TensorLike:
+    """A number may pad bools."""
+    return bool(value) if type(value) is int and getattr(getattr(x, "dtype", None), "name", "") == "bool" else value
+
+
 def diag(
     diagonal: TensorLike,
     name: str | None = "diag",
@@ -24,7 +29,7 @@ def diag(
 
     A size of -1 is as small as the diagonals allow, and if both are -1 the matrices are square.
     """
-    return ops.MatrixDiagV3(diagonal, k, num_rows, num_cols, padding_value, align, name)
+    return ops.MatrixDiagV3(diagonal, k, num_rows, num_cols, _padding_for(diagonal, padding_value), align, name)
 
 
 def diag_part(
@@ -35,7 +40,7 @@ def diag_part(
     align: str = "RIGHT_LEFT",
 ) -> Tensor:
     """Returns diagonals of each matrix, with `padding_value` beside the short ones."""
-    return ops.MatrixDiagPartV3(input, k, padding_value, align, name)
+    return ops.MatrixDiagPartV3(input, k, _padding_for(input, padding_value), align, name)
 
 
 def set_diag(
