@@ -63,8 +63,6 @@ _BY_NAME = {
 
 @pytest.mark.parametrize("function", [_awkward, *_LAMBDAS, _NESTED["b"], _BY_NAME["entry"]])
 def test_source_is_found(function):
-    if function in _LAMBDAS[:3] and not hasattr(function.__code__, "co_positions"):
-        pytest.skip("Python 3.10 cannot tell the lambdas of a line apart")
     traced = tf.function(lambda x: function(x))
     assert [int(traced(tf.constant(x))) for x in (-1, 1)] == [function(-1), function(1)]
 

@@ -1,7 +1,6 @@
 """Decides what to convert, and makes the converted function."""
 
 from __future__ import annotations
-import __future__
 
 import ast
 import functools
@@ -18,7 +17,7 @@ import tfcompat as tf
 from tfcompat._autograph import expressions, overloads
 from tfcompat._autograph.frame import Frame
 from tfcompat._autograph.rewrite import Rewriter
-from tfcompat._autograph.source import find_definition
+from tfcompat._autograph.source import find_definition, future_flags, qualified_name
 from tfcompat._autograph.syntax import SITES, Scope, Site, compile_function, position_of
 from tfcompat._turns import turn_at
 
@@ -46,7 +45,7 @@ _conversions: dict[int, tuple[weakref.ref[CodeType], _Conversion | None]] = {}
 
 def _is_library(function: FunctionType) -> bool:
     filename = function.__code__.co_filename
-    if filename.startswith(_STANDARD_LIBRARY) and "-packages" not in filename:
+    if filename.startswith((_STANDARD_LIBRARY, "<frozen ")) and "-packages" not in filename:
         return True
     return str(function.__globals__.get("__name__")).partition(".")[0] in _LIBRARIES
 
@@ -78,15 +77,14 @@ def _rewrite(function: FunctionType) -> tuple[str, ast.FunctionDef, Scope, list[
     node = find_definition(code, function.__globals__)
     if node is None:
         return None
-    at, name = position_of(node), getattr(code, "co_qualname", function.__qualname__)
+    at, name = position_of(node), qualified_name(function)
     if isinstance(node, ast.Lambda):
         node = ast.FunctionDef(name, node.args, [ast.Return(node.body, **position_of(node.body))], [], **at)
     # Defaults and annotations have been evaluated already.
     node.args.defaults, node.args.kw_defaults = [], [None] * len(node.args.kwonlyargs)
     for parameter in ast.iter_child_nodes(node.args):
         parameter.annotation = None  # type: ignore[attr-defined]
-    flags = code.co_flags & __future__.annotations.compiler_flag
-    scope = Scope(code.co_name, code.co_filename, flags, _class_name(name))
+    scope = Scope(code.co_name, code.co_filename, future_flags(code), _class_name(name))
     sites: list[Site] = []
     Rewriter(scope, sites).function(node)
     return name, node, scope, sites

@@ -47,13 +47,27 @@ def _last_name(node: ast.expr) -> str | None:
     return getattr(node, "attr", None) or getattr(node, "id", None)
 
 
+def _is_introspective(node: ast.AST) -> bool:
+    return type(node) is ast.Name and node.id in _INTROSPECTIVE
+
+
 def _can_defer(operands: list[ast.expr]) -> bool:
     """Whether the expressions mean the same as the bodies of lambdas."""
     return not any(
-        type(node) is ast.NamedExpr or (type(node) is ast.Name and node.id in _INTROSPECTIVE)
-        for operand in operands
-        for node in ast.walk(operand)
+        type(node) is ast.NamedExpr or _is_introspective(node) for operand in operands for node in ast.walk(operand)
     )
+
+
+def _rename(node: ast.AST, names: set[str]) -> None:
+    """Gives these variables names that nothing outside `node` has."""
+    if type(node) is ast.Name and node.id in names:
+        node.id += "."
+    elif type(node) is ast.Lambda:
+        _rename(node.args, names)
+        _rename(node.body, names - {each.arg for each in ast.iter_child_nodes(node.args) if type(each) is ast.arg})
+    else:
+        for child in ast.iter_child_nodes(node):
+            _rename(child, names)
 
 
 def _deferred(node: ast.expr) -> ast.Lambda:
@@ -96,7 +110,8 @@ class Rewriter:
         if self.site_count:
             # The lambda is never called. It makes every variable a cell, and hands the cells to the frame.
             sites = self._name(SITES, at)
-            variables = ast.Tuple([ast.Name(name, LOAD, **at) for name in sorted(scope.names)], LOAD, **at)
+            names = sorted(name for name in scope.names if not name.endswith("."))  # Not those of comprehensions.
+            variables = ast.Tuple([ast.Name(name, LOAD, **at) for name in names], LOAD, **at)
             frame = self._helper(".Frame", [sites, _deferred(variables)], at)
             result = ast.Return(frame_call("returned", [], at), **at)
             body = [ast.Assign([ast.Name(FRAME, STORE, **at)], frame, **at), *body, result]
@@ -325,6 +340,20 @@ class Rewriter:
 
     def _operand(self, node: ast.expr, is_test: bool) -> ast.expr:
         return self._helper(".truth", [self._test(node)], position_of(node)) if is_test else self._visit(node)
+
+    def ListComp(self, node: Any) -> ast.expr:
+        # Python 3.12 and later inline comprehensions, and then confuse a variable that one of our lambdas reads with a
+        # nonlocal of the same name.
+        if not any(map(_is_introspective, ast.walk(node))):
+            targets = (part for each in node.generators for part in ast.walk(each.target))
+            names = {each.id for each in targets if type(each) is ast.Name and type(each.ctx) is ast.Store}
+            first = node.generators[0]
+            outside, first.iter = first.iter, None
+            _rename(node, names)
+            first.iter = outside
+        return self._children(node)
+
+    SetComp = DictComp = ListComp
 
     def comprehension(self, node: ast.comprehension) -> ast.comprehension:
         node.target, node.iter = self._visit([node.target, node.iter])

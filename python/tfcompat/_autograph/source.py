@@ -11,15 +11,19 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
+from tfcompat._autograph.syntax import compile_again
 from tfcompat.autograph import _IMPORT_TIME
 
 _MAX_WIDENING = 16
 # Seconds. It allows for coarse file times, and for the modules that were imported just before this package.
 _CLOCK_MARGIN = 10
-_RECOMPILED = "<tfcompat recompiled>"
+
+
+def future_flags(code: CodeType) -> int:
+    return code.co_flags & __future__.annotations.compiler_flag
 
 
 def _last_line(code: CodeType) -> int:
@@ -32,12 +36,16 @@ def _indentation(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
+def _parse(text: str) -> ast.Module:
+    return compile_again(text, ast.PyCF_ONLY_AST)
+
+
 def _parse_lines(lines: list[str], first: int, last: int) -> Any:
     """A node whose body is the statements in lines `first` to `last`, or None if those do not parse."""
     is_indented = first > 1 and _indentation(lines[first - 1]) > 0
     padding = "\n" * (first - 2) + "if 1:\n" if is_indented else "\n" * (first - 1)
     try:
-        module = ast.parse(padding + "".join(lines[first - 1 : last]))
+        module = _parse(padding + "".join(lines[first - 1 : last]))
     except SyntaxError:
         return None
     return module.body[0] if is_indented else module
@@ -71,6 +79,15 @@ def _spans(code: CodeType) -> list[Any]:
     return [span for span in getattr(code, "co_positions", tuple)() if span[3]]
 
 
+def _compiles_to(node: ast.Lambda, code: CodeType) -> bool:
+    """Whether the lambda gives this code. Only before Python 3.11 does that not depend on the rest of its file."""
+    module: Any = _parse(f"lambda {', '.join(code.co_freevars)}: 0")
+    module.body[0].value.body = node
+    _, wrapper, *_ = _with_nested(compile_again(module, future_flags(code)))
+    *_, compiled = (each for each in wrapper.co_consts if type(each) is CodeType)  # It comes after those of defaults.
+    return compiled.replace(co_flags=code.co_flags) == code
+
+
 def _pick_lambda(tree: ast.AST, code: CodeType) -> ast.Lambda | None:
     found = [
         node
@@ -85,13 +102,15 @@ def _pick_lambda(tree: ast.AST, code: CodeType) -> ast.Lambda | None:
             for node in found
             if (node.body.lineno, node.body.col_offset) <= start and end <= (node.end_lineno, node.end_col_offset)
         ][-1:]
+    elif len(found) > 1:
+        found = [node for node in found if _compiles_to(node, code)][:1]
     return found[0] if len(found) == 1 else None
 
 
 @functools.lru_cache(maxsize=8)
 def _statement_lines(text: str) -> list[tuple[int, int]]:
     """The first and last line of each statement of a file, inner ones before those that hold them."""
-    statements = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.stmt)]
+    statements = [node for node in ast.walk(_parse(text)) if isinstance(node, ast.stmt)]
     return [
         (min(each.lineno for each in (node, *getattr(node, "decorator_list", ()))), node.end_lineno or node.lineno)
         for node in reversed(statements)
@@ -137,8 +156,7 @@ def _with_nested(code: CodeType) -> Iterator[CodeType]:
 def _compiled(text: str, flags: int) -> frozenset[CodeType]:
     """All the code objects of a file. A function's code depends on the rest of its file, so no less will do."""
     try:
-        warnings.filterwarnings("ignore", module=_RECOMPILED)  # `catch_warnings` would silence other threads too.
-        return frozenset(_with_nested(compile(text, _RECOMPILED, "exec", flags, dont_inherit=True)))
+        return frozenset(_with_nested(compile_again(text, flags)))
     except (SyntaxError, ValueError):
         return frozenset()
 
@@ -152,13 +170,15 @@ def _was_edited(code: CodeType, lines: list[str]) -> bool:
         return False
     if any("@pytest_ar" in each.co_names for each in _with_nested(code)):  # pytest has rewritten its assertions.
         return False
-    return code not in _compiled("".join(lines), code.co_flags & __future__.annotations.compiler_flag)
+    return code not in _compiled("".join(lines), future_flags(code))
 
 
 def find_definition(code: CodeType, module_globals: dict[str, Any]) -> ast.FunctionDef | ast.Lambda | None:
     """A new tree of the function that `code` was compiled from, or None if its source is not to be had."""
     linecache.checkcache(code.co_filename)  # The module may have been edited and loaded again.
     lines = linecache.getlines(code.co_filename, module_globals)
+    if not lines and hasattr(linecache, "_getlines_from_code"):  # Since Python 3.13, what is typed in is kept too.
+        lines = linecache._getlines_from_code(code)
     if lines and _was_edited(code, lines):
         message = f"the file has changed since {code.co_name} was loaded, so AutoGraph leaves that function as it is"
         warnings.warn_explicit(message, RuntimeWarning, code.co_filename, code.co_firstlineno)
@@ -167,3 +187,17 @@ def find_definition(code: CodeType, module_globals: dict[str, Any]) -> ast.Funct
     if last > len(lines):
         return None
     return (_find_lambda if code.co_name == "<lambda>" else _find_def)(code, lines, last)
+
+
+def qualified_name(function: FunctionType) -> str:
+    """The name that a function with source was defined under, which `functools.wraps` may since have replaced."""
+    code = function.__code__
+    if hasattr(code, "co_qualname") or not hasattr(function, "__wrapped__"):
+        return getattr(code, "co_qualname", function.__qualname__)
+    prefixes = [  # Python 3.10 does not keep it. The walk meets outer definitions first.
+        f"{node.name}." if isinstance(node, ast.ClassDef) else f"{node.name}.<locals>."
+        for node in ast.walk(_parse("".join(linecache.getlines(code.co_filename))))
+        if isinstance(node, (ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef))
+        and node.lineno < code.co_firstlineno <= (node.end_lineno or 0)
+    ]
+    return "".join(prefixes) + code.co_name

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import ast
+import warnings
 from collections.abc import Iterable, Sequence
 from types import CodeType
 from typing import Any
 
-# Names that the rewriting adds begin with a dot, so that no name of the user's can clash with them.
+# Names that the rewriting adds begin or end with a dot, so that no name of the user's can clash with them.
 FRAME, SITES = ".frame", ".sites"
 
 # How a block can end. A loop's `continue` and `break` have the codes that `loop_exits` gives.
 NORMAL, RETURN = 0, 1
 
 LOAD, STORE = ast.Load(), ast.Store()
+
+_RECOMPILED = "<tfcompat recompiled>"
 
 Position = dict[str, Any]
 
@@ -78,6 +81,17 @@ def frame_call(method: str, arguments: list[ast.expr], at: Position) -> ast.Call
     return ast.Call(ast.Attribute(ast.Name(FRAME, LOAD, **at), method, LOAD, **at), arguments, [], **at)
 
 
+def compile_again(source: str | ast.Module, flags: int) -> Any:
+    """Compiles what Python has compiled before, without repeating its warnings."""
+    warnings.filterwarnings("ignore", module=_RECOMPILED)  # `catch_warnings` would silence other threads too.
+    return compile(source, _RECOMPILED, "exec", flags, dont_inherit=True)
+
+
+def _in_file(code: CodeType, filename: str) -> CodeType:
+    constants = tuple(_in_file(each, filename) if type(each) is CodeType else each for each in code.co_consts)
+    return code.replace(co_filename=filename, co_consts=constants)
+
+
 def _inner_code(code: CodeType) -> CodeType:
     return next(constant for constant in code.co_consts if type(constant) is CodeType)
 
@@ -94,5 +108,5 @@ def compile_function(
     wrapper: ast.stmt = ast.FunctionDef("wrapper", parameters(free, at), function, **rest)
     if scope.class_name:
         wrapper = ast.ClassDef(scope.class_name, [], [], [wrapper], **rest)
-    code = _inner_code(compile(ast.Module([wrapper], []), scope.filename, "exec", scope.flags, dont_inherit=True))
+    code = _inner_code(_in_file(compile_again(ast.Module([wrapper], []), scope.flags), scope.filename))
     return _inner_code(_inner_code(code) if scope.class_name else code).replace(co_name=scope.name)
