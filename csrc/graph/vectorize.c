@@ -153,6 +153,95 @@ static bool share_control(Scope *s, const Batch *b, bool *is_output_batched) {
     return is_shared;
 }
 
+// Whether a branch or a loop that takes its own path for each row can run on many rows at once: their order must not
+// matter, and their results must fit in one tensor.
+static bool may_diverge(const Batch *b, const Node *original, const Schedule *schedule) {
+    const Subgraphs *old = subgraphs_of(b->attrs);
+    bool may = !old->has_effects && original->in[0]->rank == 0;
+    for (int i = 0; i < b->n_in; i++) may &= !b->is_batched[i] || !dtype_in(b->in[i]->dtype, OBJECT_TYPES);
+    const int count = b->n_out - 1 - (b->op == OP(While));
+    for (int i = 0; i < count; i++)
+        may &= has_known_shape(original->out[i]) && !dtype_in(original->out[i]->dtype, OBJECT_TYPES);
+    if (b->op == OP(Case)) return may && b->is_batched[0];
+    return may && old->graphs[0]->outputs.items[0]->rank == 0 && !is_used(schedule, original->out[count]);
+}
+
+// Runs `old` on some rows, given as a column of indices. `in` are its arguments and then its captures. Each result is
+// written into its entry of `wholes`, unless that is NULL.
+static Tensor **update_rows(Scope *s, const Graph *old, Tensor *const *in, const bool *is_batched, Tensor *rows,
+                            Tensor *const *wholes) {
+    const size_t n_in = old->inputs.count + old->n_captures;
+    Tensor **picked = SCOPE_ARRAY(s, Tensor *, n_in);
+    bool *gives_batch = SCOPE_ARRAY(s, bool, old->outputs.count);
+    if (!gives_batch) return NULL;
+    for (size_t i = 0; i < n_in; i++) picked[i] = is_batched[i] ? CALL(s, GatherNd, in[i], rows) : in[i];
+    for (size_t i = 0; i < old->outputs.count; i++) gives_batch[i] = true;
+    Tensor **results =
+        replay_batched(s, old, picked, picked + old->inputs.count, is_batched, gives_batch, axis_size(s, rows, 0));
+    for (size_t i = 0; results && i < old->outputs.count; i++) {
+        if (wholes[i]) results[i] = CALL(s, TensorScatterUpdate, wholes[i], rows, results[i]);
+    }
+    return results;
+}
+
+// Each branch runs on the rows that take it, and not at all if there are none, since it might fail.
+static void diverge_case(Scope *s, const Batch *b, const Node *original) {
+    const Subgraphs *old = subgraphs_of(b->attrs);
+    const int count = b->n_out - 1;
+    Tensor *index = cast_to(s, b->in[0], DT_INT64), *last = int_scalar(s, old->count - 1);
+    index = where(s, CALL(s, Less, index, int_scalar(s, 0)), last, CALL(s, Minimum, index, last));
+    for (int i = 0; i < count; i++) {
+        const Tensor *like = original->out[i];
+        b->out[i] =
+            CALL_WITH(s, Zeros, ATTRS({.i = like->dtype}), prepend(s, b->size, int_vector(s, like->rank, like->dims)));
+    }
+    for (int branch = 0; branch < old->count; branch++) {
+        Tensor *mask = CALL(s, Equal, index, int_scalar(s, branch));
+        const int first = first_capture(old, b->n_in, branch);
+        Graph *graphs[2];
+        for (int is_taken = 0; is_taken < 2; is_taken++) {
+            if (!(graphs[is_taken] = begin_graph(s))) continue;
+            Tensor **results = is_taken ? update_rows(s, old->graphs[branch], b->in + first, b->is_batched + first,
+                                                      CALL(s, Where, mask), b->out)
+                                        : b->out;
+            for (int i = 0; results && i < count; i++) add_output(s, results[i]);
+            graph_end(graphs[is_taken]);
+        }
+        Tensor **out = apply_case(s, CALL(s, Any, mask), graphs, 2);
+        for (int i = 0; out && i < count; i++) b->out[i] = out[i];
+        graph_release(graphs[0]);
+        graph_release(graphs[1]);
+    }
+}
+
+// Each pass runs on the rows whose condition still holds. Their indices are the new loop's first variable.
+static void diverge_while(Scope *s, const Batch *b) {
+    const Graph *old = subgraphs_of(b->attrs)->graphs[0];
+    const int count = (int)old->outputs.count;
+    Tensor **firsts = SCOPE_ARRAY(s, Tensor *, count), **in = SCOPE_ARRAY(s, Tensor *, b->n_in);
+    bool *is_batched = SCOPE_ARRAY(s, bool, b->n_in);
+    for (int i = 0; is_batched && i < count; i++)
+        firsts[i] = b->is_batched[i] ? b->in[i] : repeated(s, b->in[i], b->size);
+    if (!is_batched) return;
+    Tensor *any_holds = CALL(s, Any, firsts[0]);
+    firsts[0] = CALL(s, Where, firsts[0]);
+    Graph *body = begin_graph(s);
+    if (!body) return;
+    Tensor *rows = graph_add_input(body, DT_INT64, 2, (int64_t[]){UNKNOWN, 1});
+    scope_check(s, rows);
+    for (int i = 1; i < b->n_in; i++) {
+        in[i] = i < count ? add_batch_input(s, old->inputs.items[i - 1], b->size) : b->in[i];
+        is_batched[i] = i < count || b->is_batched[i];
+    }
+    Tensor **results = update_rows(s, old, in + 1, is_batched + 1, rows, in);
+    if (results) add_output(s, CALL(s, Any, results[0]));
+    for (int i = 0; results && i < count; i++) add_output(s, i ? results[i] : CALL(s, BooleanMask, rows, results[0]));
+    graph_end(body);
+    Tensor **out = apply_while(s, any_holds, firsts, body);
+    for (int i = 1; out && i < count; i++) b->out[i - 1] = out[i];
+    graph_release(body);
+}
+
 static bool visit(Replay *replay, const Node *original, const Node *node, unsigned donated) {
     const Vectorizer *v = (Vectorizer *)replay;
     Scope s;
@@ -179,8 +268,11 @@ static bool visit(Replay *replay, const Node *original, const Node *node, unsign
     // What a graph saved for its gradients is laid out for one row.
     const bool may_share = (node->op == OP(Case) || node->op == OP(While)) && !uses_saved(replay->schedule, original);
     if (may_share && share_control(&s, &batch, is_output_batched)) return finish_visit(&s, node, out);
-    if (!has_batch || has_lists || !node->op->batch || !node->op->batch(&s, &batch))
+    if (may_share && may_diverge(&batch, original, replay->schedule)) {
+        node->op == OP(Case) ? diverge_case(&s, &batch, original) : diverge_while(&s, &batch);
+    } else if (!has_batch || has_lists || !node->op->batch || !node->op->batch(&s, &batch)) {
         run_row_by_row(&s, &batch, original);
+    }
     for (int i = 0; i < node->n_out; i++) is_output_batched[i] = true;
     return finish_visit(&s, node, out);
 }
