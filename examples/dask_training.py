@@ -68,8 +68,13 @@ def train_here(data: Data, steps: int) -> tuple[Network, list[float]]:
 
 def train_on_cluster(client: Client, data: Data, steps: int) -> tuple[Network, list[float]]:
     client.wait_for_workers(1)
-    (images, labels), count = data, len(client.nthreads())
-    shards = [client.submit(tuple, (images[i::count], labels[i::count]), pure=False) for i in range(count)]
+    (images, labels), workers = data, list(client.nthreads())
+    parts = [(images[i :: len(workers)], labels[i :: len(workers)]) for i in range(len(workers))]
+    # Unlike scattered data, the result of a task is made again elsewhere if its worker is lost.
+    shards = [
+        client.submit(tuple, part, workers=[worker], allow_other_workers=True, pure=False)
+        for part, worker in zip(parts, workers, strict=True)
+    ]
 
     def summed_shares(network: Network) -> list[tf.Tensor]:
         shares = client.gather([client.submit(share_of, network, shard, len(labels), pure=False) for shard in shards])

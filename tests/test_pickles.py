@@ -13,8 +13,10 @@ import pytest
 
 import tfcompat as tf
 from pickles.samples import SAMPLES, assert_tensor
+from test_process import output_of
 
-STORED = sorted((Path(__file__).parent / "pickles").glob("*/*.pickle"))
+FOLDER = Path(__file__).parent / "pickles"
+STORED = sorted(FOLDER.glob("*/*.pickle"))
 
 
 class WithoutNumpy(pickle.Unpickler):
@@ -35,6 +37,19 @@ def loaded(data):
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_stored_pickle_loads(path):
     SAMPLES[path.stem].check(loaded(path.read_bytes()))
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*/under_switch.pickles")), ids=lambda path: path.parent.name)
+def test_pickles_stored_under_the_switch_load_there(path):
+    source = f"""
+        import pickle, sys, tfcompat
+        tfcompat.install()
+        sys.path.append({str(FOLDER.parent)!r})
+        from pickles.samples import SAMPLES
+        with open({str(path)!r}, "rb") as file:
+            print(len([SAMPLES[name].check(value) for name, value in pickle.load(file).items()]))
+    """
+    assert int(output_of(source)) >= 13
 
 
 def test_every_sample_is_stored():
