@@ -86,11 +86,12 @@ def _definite(d: Draw) -> Shape:
 @recipe(*(f"linalg.{name}" for name in ("inv", "det", "slogdet", "cholesky")), group="solvers", dtypes=WIDE_FLOATS)
 @recipe("linalg.eigvalsh", "linalg.solve", group="solvers", dtypes=WIDE_FLOATS)
 def _factorization(d: Draw) -> Forms:
+    """The libraries differ in which triangle of a symmetric matrix gets its gradient, so those are not timed."""
     shape = _definite(d)
     if d.name == "solve":
         d.data("b", (*shape[:-1], d.choice((1, shape[-1]))))
     call = f"{d.function}({', '.join(d.inputs)})" + "[1]" * (d.name == "slogdet")
-    return Forms(f"tf.{call}", f"np.{call}", f"torch.{call}", has_gradient=d.name != "cholesky")
+    return Forms(f"tf.{call}", f"np.{call}", f"torch.{call}", has_gradient=d.name not in ("cholesky", "eigvalsh"))
 
 
 @recipe("linalg.qr", "linalg.svd", group="solvers", dtypes=WIDE_FLOATS)

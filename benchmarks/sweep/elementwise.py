@@ -32,7 +32,10 @@ UNARY = {
     "math.lgamma": ((0.5, 9), *_special("gammaln")),
     "math.digamma": ((0.5, 9), *_special("digamma")),
     "math.ndtri": ((0.05, 0.95), *_special("ndtri")),
-    "math.bessel_i0e": (WIDE, *_special("i0e")),
+    **{f"math.bessel_{name}": (WIDE, *_special(name)) for name in ("i0", "i1", "i0e", "i1e")},
+    "math.erfcinv": ((0.05, 1.95), "special.erfcinv(x)", "torch.erfinv(1 - x)", "special.erfinv(1 - x)"),
+    "math.rint": (WIDE, "np.rint(x)", "x.round()", LIKE_NUMPY),
+    "math.reciprocal_no_nan": (POSITIVE, "np.where(x == 0, 0, 1 / x)", "torch.where(x == 0, 0, 1 / x)", LIKE_NUMPY),
     "bitwise.invert": (WIDE, "~x", "~x", LIKE_NUMPY),
     "sigmoid": (WIDE, *_activation("sigmoid", "1 / (1 + np.exp(-x))")),
     "math.log_sigmoid": (WIDE, *_activation("logsigmoid", "-np.logaddexp(0, -x)", "log_sigmoid(x)")),
@@ -46,7 +49,7 @@ UNARY = {
     "nn.gelu": (WIDE, *_activation("gelu", "x * special.ndtr(x)", "gelu(x, False)")),
     "nn.leaky_relu": (WIDE, "np.maximum(x, 0.2 * x)", "F.leaky_relu(x, 0.2)", LIKE_NUMPY),
 }
-FLAT = ("sign", "floor", "round", "math.ceil", "math.floordiv", "operator_floordiv", "truncatemod")
+FLAT = ("sign", "floor", "round", "math.rint", "math.ceil", "math.floordiv", "operator_floordiv", "truncatemod")
 OPERATORS = {
     **{"add": "+", "subtract": "-", "multiply": "*", "truediv": "/", "math.floordiv": "//", "math.floormod": "%"},
     **{"pow": "**", "equal": "==", "not_equal": "!=", "less": "<", "less_equal": "<=", "greater": ">"},
@@ -62,7 +65,13 @@ BINARY = {
     "math.squared_difference": ("np.square(x - y)", "(x - y).square_()", LIKE_NUMPY),
     "math.divide_no_nan": ("np.where(y == 0, 0, x / y)", "torch.where(y == 0, 0, x / y)", LIKE_NUMPY),
     "math.xlogy": _special("xlogy", "x, y"),
+    "math.xlog1py": _special("xlog1py", "x, y"),
+    "math.xdivy": ("np.where(x == 0, 0, x / y)", "torch.where(x == 0, 0, x / y)", LIKE_NUMPY),
+    "math.multiply_no_nan": ("np.where(y == 0, 0, x * y)", "torch.where(y == 0, 0, x * y)", LIKE_NUMPY),
     "math.igamma": _special("gammainc", "x, y"),
+    "math.igammac": _special("gammaincc", "x, y"),
+    "math.nextafter": _alike("nextafter", "x, y"),
+    "complex": ("x + 1j * y", "torch.complex(x, y)", "jax.lax.complex(*np.broadcast_arrays(x, y))"),
 }
 
 
@@ -70,7 +79,9 @@ BINARY = {
 def _unary(d: Draw) -> Forms:
     domain, *forms = UNARY[d.function]
     d.data("x", d.shape(), *domain)
-    return Forms(f"tf.{d.function}(x)", *forms, has_gradient=d.function not in FLAT)
+    keeps_input = d.is_integer and (d.name == "round" or (d.name == "abs" and d.dtype[0] == "u"))
+    has_gradient = d.function not in (*FLAT, "math.angle")
+    return Forms(f"tf.{d.function}(x)", *forms, has_gradient=has_gradient, is_view=keeps_input)
 
 
 def _operands(d: Draw) -> None:
@@ -90,18 +101,24 @@ def _operator(d: Draw) -> Forms:
         _operands(d)
         y = "y"
     infix = f"x {OPERATORS[d.function]} {y}"
-    call = infix if d.function.startswith("operator") else f"tf.{d.function}(x, {y})"
+    is_infix = d.function.startswith("operator")
+    call = infix if is_infix else f"tf.{d.function}(x, {y})"
+    interfaces = ("eager", "gradient", "function") if is_infix else None  # An array's operators are NumPy's.
     if d.is_integer and OPERATORS[d.function] == "/":  # TensorFlow's quotients of wide integers are float64.
         quotient = "float64" if d.dtype[-2:] in ("32", "64") else "float32"
         numpy, jax = f"np.divide(x, {y}, dtype=np.{quotient})", f"x.astype(np.{quotient}) / {y}"
-        return Forms(call, numpy, f"x.to(torch.{quotient}) / {y}", jax)
-    return Forms(call, infix, infix, has_gradient=d.function not in FLAT)
+        return Forms(call, numpy, f"x.to(torch.{quotient}) / {y}", jax, interfaces=interfaces)
+    return Forms(call, infix, infix, has_gradient=d.function not in FLAT, interfaces=interfaces)
 
 
 @recipe(*BINARY)
 def _binary(d: Draw) -> Forms:
     _operands(d)
-    return Forms(f"tf.{d.function}(x, y)", *BINARY[d.function], has_gradient=d.name not in (*FLAT, "igamma"))
+    return Forms(
+        f"tf.{d.function}(x, y)",
+        *BINARY[d.function],
+        has_gradient=d.name not in (*FLAT, "igamma", "igammac", "nextafter"),
+    )
 
 
 @recipe("where")
@@ -148,3 +165,50 @@ def _cast(d: Draw) -> Forms:
     targets = ("complex64", "complex128") if d.is_complex else ("float32", "float64", "float16", "int32", "int64")
     to = d.choice([dtype for dtype in targets if dtype != d.dtype])
     return Forms(f"tf.cast(x, tf.{to})", f"x.astype(np.{to})", f"x.to(torch.{to})")
+
+
+@recipe("math.real", "math.imag", "math.conj", dtypes=("complex64", "complex128"))
+def _part(d: Draw) -> Forms:
+    d.data("x", d.shape())
+    peers = (
+        ("x.conj()", "x.conj_physical()") if d.name == "conj" else (f"x.{d.name}.copy()", f"x.{d.name}.contiguous()")
+    )
+    return Forms(f"tf.{d.function}(x)", *peers)
+
+
+@recipe("bitwise.left_shift", "bitwise.right_shift")
+def _shift(d: Draw) -> Forms:
+    d.data("y", d.broadcasting_to(d.data("x", d.shape())), 0, 0.05)
+    infix = "x << y" if "left" in d.name else "x >> y"
+    return Forms(f"tf.{d.function}(x, y)", infix, infix)
+
+
+@recipe("math.zeta", "math.polygamma")
+def _zeta(d: Draw) -> Forms:
+    d.data("x", d.shape(), 0.5, 5)
+    call = f"{d.name}({d.between(2, 3)}, x)"
+    numpy = f"special.{call}.astype(x.dtype, copy=False)"
+    return Forms(f"tf.math.{call.replace(',', '.0,')}", numpy, f"torch.special.{call}", has_gradient=False)
+
+
+@recipe("math.betainc")
+def _betainc(d: Draw) -> Forms:
+    d.data("x", d.data("b", d.data("a", d.shape(), 0.5, 5), 0.5, 5), 0.05, 0.95)
+    return Forms("tf.math.betainc(a, b, x)", "special.betainc(a, b, x)", None, has_gradient=False)
+
+
+@recipe("math.polyval", dtypes=("float32", "float64"))
+def _polyval(d: Draw) -> Forms:
+    d.data("x", d.shape())
+    horner = "((0.5 * x + 1.5) * x + 2.5) * x + 3.5"
+    return Forms("tf.math.polyval([0.5, 1.5, 2.5, 3.5], x)", horner, horner)
+
+
+@recipe("nn.log_poisson_loss", "nn.weighted_cross_entropy_with_logits", dtypes=("float32", "float64"))
+def _weighted_loss(d: Draw) -> Forms:
+    d.data("labels", d.data("x", d.shape(), *WIDE), 0, 1, role="fixed")
+    if "poisson" in d.name:
+        torch = "F.poisson_nll_loss(x, labels, reduction='none')"
+        return Forms(f"tf.{d.function}(labels, x)", "np.exp(x) - x * labels", torch)
+    torch = "F.binary_cross_entropy_with_logits(x, labels, pos_weight=x.new_tensor(2), reduction='none')"
+    return Forms(f"tf.{d.function}(labels, x, 2.0)", "(1 - labels) * x + (1 + labels) * np.logaddexp(-x, 0)", torch)

@@ -103,7 +103,7 @@ class Call:
             gradients = f"torch.autograd.grad({self.expression}, {listed}, upstream)"
             # Some of its gradients are views that repeat one element.
             is_laid_out = "permute(0, 3, 1, 2)" in self.expression
-            backward = gradients if is_laid_out else f"[each.contiguous() for each in {gradients}]"
+            backward = gradients if is_laid_out else f"list(map(torch.Tensor.contiguous, {gradients}))"
         elif dialect == "jax":
             tensors["backward"] = self._jax_backward(sources)
             backward = self._awaited(f"backward(upstream, {', '.join(self.roles)})") + "[1]"

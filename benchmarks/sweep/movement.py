@@ -100,6 +100,41 @@ def _space_to(d: Draw) -> Forms:
     return _permuted(call, source, (2, 4, 0, 1, 3, 5), f".reshape{4 * n, h, w, c}")
 
 
+@recipe("batch_to_space", "nn.depth_to_space")
+def _to_space(d: Draw) -> Forms:
+    n, h, w, c = d.shape(4, 4, d.count // 4)
+    then = f".reshape{n, 2 * h, 2 * w, c}"
+    if d.name == "depth_to_space":
+        d.data("x", (n, h, w, 4 * c))
+        return _permuted("tf.nn.depth_to_space(x, 2)", f"x.reshape{n, h, w, 2, 2, c}", (0, 1, 3, 2, 4, 5), then)
+    d.data("x", (4 * n, h, w, c))
+    call = "tf.batch_to_space(x, (2, 2), ((0, 0), (0, 0)))"
+    return _permuted(call, f"x.reshape{2, 2, n, h, w, c}", (2, 3, 0, 4, 1, 5), then)
+
+
+@recipe("meshgrid")
+def _meshgrid(d: Draw) -> Forms:
+    for name, side in zip("xy", d.shape(2, 2, d.count // 2), strict=True):
+        d.data(name, (side,))
+    torch = "[part.contiguous() for part in torch.meshgrid(x, y, indexing='xy')]"
+    return Forms("tf.meshgrid(x, y)", "[part for part in np.meshgrid(x, y)]", torch, has_gradient=False)
+
+
+@recipe("linalg.cross", dtypes=("float32", "float64"))
+def _cross(d: Draw) -> Forms:
+    d.data("y", d.data("x", (d.count // 3, 3)))
+    return Forms("tf.linalg.cross(x, y)", "np.cross(x, y)", "torch.linalg.cross(x, y)")
+
+
+@recipe("dynamic_partition", dtypes=("float32", "float64", "int32"))
+def _dynamic_partition(d: Draw) -> Forms:
+    rows = max(30, d.shape(1, 2)[0])
+    d.data("x", (rows, max(1, d.count // rows)))
+    d.add("ids", (rows,), lambda rng: rng.integers(3, size=rows, dtype=np.int32))
+    peers = (f"[part for part in ({take} for i in range(3))]" for take in ("x.compress(ids == i, 0)", "x[ids == i]"))
+    return Forms("tf.dynamic_partition(x, ids, 3)", *peers, None, has_gradient=False)
+
+
 @recipe("concat", "stack")
 def _join(d: Draw) -> Forms:
     names = "xyzw"[: d.choice((2, 2, 3, 4))]

@@ -181,22 +181,67 @@ def _bincount(d: Draw) -> Forms:
     return Forms("tf.math.bincount(x)", "np.bincount(x)", "x.bincount()", None)
 
 
-@recipe("math.segment_sum", "math.unsorted_segment_sum", "math.unsorted_segment_max", dtypes=(*WIDE_FLOATS, "int32"))
+@recipe("histogram_fixed_width", dtypes=WIDE_FLOATS)
+def _histogram(d: Draw) -> Forms:
+    """The values lie well inside their bins, so that no library's rounding moves one."""
+    bins, shape = d.choice((10, 100)), d.shape()
+    d.add("x", shape, lambda rng: ((rng.integers(bins, size=shape) + 0.5) / bins).astype(d.dtype))
+    peers = f"np.histogram(x, {bins}, (0, 1))[0].astype(np.int32)", f"x.histc({bins}, 0, 1).int()"
+    return Forms(f"tf.histogram_fixed_width(x, [0.0, 1.0], {bins})", *peers)
+
+
+@recipe("math.confusion_matrix", dtypes=("int64",))
+def _confusion_matrix(d: Draw) -> Forms:
+    classes = d.choice((2, 10))
+    d.indices("y", d.indices("x", (d.count,), classes), classes)
+    count = f"bincount(x * {classes} + y, minlength={classes**2}).reshape{classes, classes}"
+    return Forms(f"tf.math.confusion_matrix(x, y, {classes})", f"np.{count}", f"torch.{count}", None)
+
+
+@recipe("clip_by_norm", dtypes=WIDE_FLOATS)
+def _clip_by_norm(d: Draw) -> Forms:
+    d.data("x", d.shape())
+    peers = "x * (2 / np.maximum(np.linalg.norm(x.ravel()), 2))", "x * (2 / x.norm().clamp(min=2))"
+    return Forms("tf.clip_by_norm(x, 2.0)", *peers)
+
+
+@recipe("nn.moments", dtypes=WIDE_FLOATS)
+def _moments(d: Draw) -> Forms:
+    axes = d.axes(d.data("x", d.shape()))
+    numpy = f"[part({axes}) for part in (x.mean, x.var)]"
+    return Forms(
+        f"tf.nn.moments(x, {axes})", numpy, f"torch.var_mean(x, {axes}, correction=0)[::-1]", has_gradient=False
+    )
+
+
+@recipe("linalg.trace", dtypes=WIDE_FLOATS)
+def _trace(d: Draw) -> Forms:
+    side = d.choice((3, 8))
+    d.data("x", (max(1, d.count // side**2), side, side))
+    return Forms("tf.linalg.trace(x)", "np.einsum('bii->b', x)", "x.diagonal(0, 1, 2).sum(1)", share_read=1 / side)
+
+
+SEGMENT_KINDS = {"sum": ("add", 0), "mean": ("add", 0), "max": ("maximum", -200), "min": ("minimum", 200)}
+
+
+@recipe(*(f"math.{order}segment_{kind}" for order in ("", "unsorted_") for kind in SEGMENT_KINDS), dtypes=WIDE_FLOATS)
 def _segments(d: Draw) -> Forms:
     shape, is_sorted = d.data("x", d.shape(1, 3)), "unsorted" not in d.name
-    count = max(1, shape[0] // d.choice((2, 10, 100)))
+    count, kind = max(1, shape[0] // d.choice((2, 10, 100))), d.name.rpartition("_")[2]
 
     def ids(rng: np.random.Generator) -> np.ndarray:
-        every = rng.permutation(shape[0]) % count
+        every = rng.permutation(np.concatenate([np.arange(count), rng.integers(count, size=shape[0] - count)]))
         return np.sort(every) if is_sorted else every
 
     d.add("ids", shape[:1], ids)
-    call = f"tf.{d.function}(x, ids{'' if is_sorted else f', {count}'})"
-    out = replaced(shape, 0, count)
-    if d.name.endswith("max"):
-        numpy = f"(np.maximum.at(out := np.full({out}, -200, x.dtype), ids, x), out)[1]"
-        torch = f"x.new_full({out}, -200).index_reduce_(0, ids, x, 'amax')"
-        return Forms(call, numpy, torch, f"jax.ops.segment_max(x, ids, {count})", has_gradient=False)
-    numpy = f"(np.add.at(out := np.zeros({out}, x.dtype), ids, x), out)[1]"
-    jax = f"jax.ops.segment_sum(x, ids, {count}, {is_sorted})"
-    return Forms(call, numpy, f"x.new_zeros({out}).index_add_(0, ids, x)", jax)
+    (ufunc, start), out = SEGMENT_KINDS[kind], replaced(shape, 0, count)
+    numpy = f"(np.{ufunc}.at(out := np.full({out}, {start}, x.dtype), ids, x), out)[1]"
+    if is_sorted and len(shape) > 1:
+        numpy = f"np.{ufunc}.reduceat(x, ids.searchsorted(np.arange({count})))"
+    reduction = f"index_reduce_(0, ids, x, '{'a' * (kind != 'mean')}{kind}', include_self=False)"
+    torch = f"x.new_zeros({out}).{'index_add_(0, ids, x)' if kind == 'sum' else reduction}"
+    jax = f"jax.ops.segment_{kind.replace('mean', 'sum')}(x, ids, {count}, {is_sorted})"
+    if kind == "mean":
+        sizes = f".astype(x.dtype).reshape{(count, *[1] * (len(shape) - 1))}"
+        numpy, jax = f"{numpy} / np.bincount(ids){sizes}", f"{jax} / np.bincount(ids, length={count}){sizes}"
+    return Forms(f"tf.{d.function}(x, ids{'' if is_sorted else f', {count}'})", numpy, torch, jax)
