@@ -40,6 +40,7 @@ static PyObject *graph_object_new(PyTypeObject *type, PyObject *args, PyObject *
 }
 
 static void graph_dealloc(PyGraph *self) {
+    PyObject_GC_UnTrack(self);
     function_clear(&self->function);
     graph_release(self->graph);
     holder_free((PyObject *)self);

@@ -40,7 +40,6 @@ static int holder_traverse(PyObject *self, visitproc visit, void *arg) {
 
 void holder_free(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
-    PyObject_GC_UnTrack(self);
     Py_XDECREF(((PyHolder *)self)->held);
     Py_XDECREF(((PyHolder *)self)->variables);
     type->tp_free(self);

@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "base/pool.h"
 #include "python/arrays.h"
+#include "python/box.h"
 
 // Set while this thread has let go of the GIL.
 static _Thread_local PyThreadState *saved_state;
@@ -62,7 +63,8 @@ static PyMethodDef setting_functions[] = {METHOD("pool_size", get_pool_size, MET
                                           {NULL}};
 
 static bool fill_module(PyObject *module) {
-    PyMethodDef *const tables[] = {convert_functions, dlpack_functions, execute_functions, indexing_functions, NULL};
+    PyMethodDef *const tables[] = {box_functions,     convert_functions,  dlpack_functions,
+                                   execute_functions, indexing_functions, NULL};
     for (PyMethodDef *const *table = tables; *table; table++) {
         if (PyModule_AddFunctions(module, *table) < 0) return false;
     }

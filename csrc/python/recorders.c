@@ -2,7 +2,7 @@
 #include "autodiff/accumulator.h"
 #include "autodiff/tape.h"
 #include "graph/fused_walk.h"
-#include "python/bindings.h"
+#include "python/box.h"
 
 typedef struct PyRecorder {
     PyHolder holder;
@@ -15,6 +15,8 @@ typedef struct PyRecorder {
     bool is_spent;  // Its one walk has begun.
     int n_walks;    // Under way: a gradient may call Python, or let other threads run.
 } PyRecorder;
+
+static PyTypeObject *tape_type;
 
 // While it is in a thread's stack, the stack holds a reference.
 static PyObject *start_recording(PyRecorder *self, PyObject *unused) {
@@ -60,8 +62,29 @@ static PyObject *tape_new(PyTypeObject *type, PyObject *args, PyObject *keywords
     return (PyObject *)self;
 }
 
-static void tape_dealloc(PyRecorder *self) {
+// Freeing a box runs Python, which must not find the record half gone.
+static void clear_record(PyRecorder *self) {
+    self->n_walks++;
     tape_clear(&self->tape);
+    self->n_walks--;
+    Py_CLEAR(self->holder.held);
+}
+
+// What `py_function` keeps for its gradient may lead back to the tape.
+static int tape_traverse(PyRecorder *self, visitproc visit, void *arg) {
+    for (size_t i = 0; self->holder.held && !self->n_walks && i < self->tape.n_entries; i++) {
+        const Node *node = self->tape.entries[i].node;
+        for (int j = 0; node && node->op->flags & OP_CALLS_BACK && j < node->n_in; j++) {
+            const int result = visit_box(node->in[j], visit, arg);
+            if (result) return result;
+        }
+    }
+    return tape_type->tp_base->tp_traverse((PyObject *)self, visit, arg);
+}
+
+static void tape_dealloc(PyRecorder *self) {
+    PyObject_GC_UnTrack(self);
+    clear_record(self);
     holder_free((PyObject *)self);
 }
 
@@ -88,8 +111,7 @@ static PyObject *watch(PyRecorder *self, PyObject *value) {
 
 static PyObject *reset(PyRecorder *self, PyObject *unused) {
     if (self->n_walks) return raise_error(ERROR_RUNTIME, "the tape is computing a gradient");
-    tape_clear(&self->tape);
-    Py_CLEAR(self->holder.held);
+    clear_record(self);
     Py_CLEAR(self->holder.variables);
     Py_RETURN_NONE;
 }
@@ -175,10 +197,7 @@ static PyObject *gradient(PyRecorder *self, PyObject *const *args, Py_ssize_t co
     self->n_walks++;
     PyObject *gradients = compute_gradients(args, walk_tape, self);
     self->n_walks--;
-    if (is_last) {
-        tape_clear(&self->tape);
-        Py_CLEAR(self->holder.held);
-    }
+    if (is_last) clear_record(self);
     return gradients;
 }
 
@@ -189,6 +208,7 @@ static PyObject *accumulator_new(PyTypeObject *type, PyObject *args, PyObject *k
 }
 
 static void accumulator_dealloc(PyRecorder *self) {
+    PyObject_GC_UnTrack(self);
     accumulator_clear(&self->accumulator);
     holder_free((PyObject *)self);
 }
@@ -225,6 +245,7 @@ bool add_recorder_types(PyObject *module) {
                                                 {NULL}};
     PyType_Slot tape_slots[] = {{Py_tp_new, (void *)tape_new},
                                 {Py_tp_dealloc, (void *)tape_dealloc},
+                                {Py_tp_traverse, (void *)tape_traverse},
                                 {Py_tp_methods, tape_methods},
                                 {Py_tp_getset, properties},
                                 {0, NULL}};
@@ -232,8 +253,10 @@ bool add_recorder_types(PyObject *module) {
                                        {Py_tp_dealloc, (void *)accumulator_dealloc},
                                        {Py_tp_methods, accumulator_methods},
                                        {0, NULL}};
-    PyType_Spec tape = {"tfcompat._core.Tape", sizeof(PyRecorder), 0, Py_TPFLAGS_BASETYPE, tape_slots};
+    PyType_Spec tape = {"tfcompat._core.Tape", sizeof(PyRecorder), 0, Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
+                        tape_slots};
     PyType_Spec accumulator = {"tfcompat._core.Accumulator", sizeof(PyRecorder), 0, Py_TPFLAGS_BASETYPE,
                                accumulator_slots};
-    return new_holder_type(module, &tape) && new_holder_type(module, &accumulator);
+    tape_type = new_holder_type(module, &tape);
+    return tape_type && new_holder_type(module, &accumulator);
 }

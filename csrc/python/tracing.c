@@ -1,5 +1,4 @@
 // What the Python side of a trace needs from the core, beyond the graph itself.
-#include "base/memory.h"
 #include "core/graph.h"
 #include "graph/executor.h"
 #include "python/bindings.h"
@@ -113,40 +112,6 @@ static PyObject *is_stateful(PyObject *module, PyObject *name) {
     return text ? PyBool_FromLong(op && op->flags & OP_STATEFUL) : NULL;
 }
 
-// An empty string that owns a Python object. As a tensor it can pass through graphs, loops and tapes.
-typedef struct Box {
-    Object object;
-    size_t length;
-    PyObject *content;
-} Box;
-
-static void destroy_box(Object *box) {
-    void *state = enter_python();
-    Py_DECREF(((Box *)box)->content);
-    leave_python(state);
-    memory_free(box, sizeof(Box));
-}
-
-static PyObject *box_object(PyObject *module, PyObject *content) {
-    Tensor *tensor = tensor_new(DT_STRING, 0, NULL);
-    Box *box = tensor ? memory_alloc(sizeof *box) : NULL;
-    if (!box) {
-        tensor_release(tensor);
-        return raise_status();
-    }
-    *box = (Box){{1, destroy_box}, 0, Py_NewRef(content)};
-    *(Box **)tensor->data = box;
-    return wrap_tensor(tensor);
-}
-
-static PyObject *unbox_object(PyObject *module, PyObject *value) {
-    const Tensor *tensor = is_tensor(value) ? tensor_of(value) : NULL;
-    const Box *box =
-        tensor && tensor->dtype == DT_STRING && tensor->count == 1 && tensor->data ? *(Box **)tensor->data : NULL;
-    return box && box->object.destroy == destroy_box ? Py_NewRef(box->content)
-                                                     : raise_error(ERROR_VALUE, "it is no box");
-}
-
 static PyObject *call_cancelable(PyObject *module, PyObject *call) {
     Py_buffer flag;
     PyObject *function, *args, *keywords;
@@ -171,8 +136,6 @@ static PyMethodDef functions[] = {METHOD("check_stack", check_own_stack, METH_NO
                                   METHOD("bind_variable", bind_variable, METH_VARARGS, NULL),
                                   METHOD("retire_variable", retire_variable, METH_O, NULL),
                                   METHOD("is_stateful", is_stateful, METH_O, NULL),
-                                  METHOD("box_object", box_object, METH_O, NULL),
-                                  METHOD("unbox_object", unbox_object, METH_O, NULL),
                                   METHOD("call_cancelable", call_cancelable, METH_VARARGS, NULL),
                                   {NULL}};
 
