@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 #include "base/status.h"
@@ -18,6 +19,21 @@
 
 // OpenBLAS has a fixed table of buffers, and complains when more threads than that are inside it.
 enum { MAX_CALLERS = 64 };
+
+// It maps a buffer for each of them, and ends the process if it cannot. So each is first shown to fit.
+enum { BUFFER_BYTES = 66 << 20, LIBRARY_BYTES = 32 << 20 };
+static int n_buffers = 1;  // Guarded by the gate's lock.
+
+static bool can_map(size_t bytes) {
+    void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return mapped != MAP_FAILED && munmap(mapped, bytes) == 0;
+}
+
+static bool add_buffer(void) {
+    const bool fits = n_buffers < MAX_CALLERS && can_map(BUFFER_BYTES);
+    n_buffers += fits;
+    return fits;
+}
 
 static const char precision_letters[] = "sdcz";
 static Blas routines[4];
@@ -37,7 +53,8 @@ static struct Gate {
 
 const Blas *blas_enter(DType dtype) {
     pthread_mutex_lock(&gate.lock);
-    while (gate.closers > 0 || gate.callers == MAX_CALLERS) pthread_cond_wait(&gate.changed, &gate.lock);
+    while (gate.closers > 0 || (gate.callers == n_buffers && !add_buffer()))
+        pthread_cond_wait(&gate.changed, &gate.lock);
     gate.callers++;
     pthread_mutex_unlock(&gate.lock);
     return &routines[2 * dtype_in(dtype, COMPLEX_TYPES) + (dtype_real_part(dtype) == DT_FLOAT64)];
@@ -128,6 +145,7 @@ static bool find_routine(void *library, char letter, const char *name, void *fun
 static bool load(void) {
     if (is_half_loaded) return fail(ERROR_FAILED_PRECONDITION, "this process was forked while OpenBLAS was loading");
     if (!library_path[0]) return fail(ERROR_NOT_FOUND, "cannot find the folder that holds " LIBRARY);
+    if (!can_map(LIBRARY_BYTES + BUFFER_BYTES)) return fail(ERROR_RESOURCE_EXHAUSTED, "out of memory for OpenBLAS");
     void *library = open_on_one_cpu();
     if (!library) return fail(ERROR_NOT_FOUND, "cannot load OpenBLAS: %s", dlerror());
     void (*set_threads)(int);
@@ -140,6 +158,7 @@ static bool load(void) {
         BLAS_ROUTINES(X)
 #undef X
     }
+    routines[0].potrf("L", &(int){1}, &(float){1}, &(int){1}, &(int){0}, 1);  // Maps the first buffer.
     // OpenBLAS unmaps its buffers at exit, when a daemon thread may still be using one.
     atexit(close_gate);
     atomic_store_explicit(&is_loaded, true, memory_order_release);

@@ -96,7 +96,7 @@ static bool visit_for_block(Replay *replay, const Node *original, const Node *no
     const BlockTracer *t = (BlockTracer *)replay;
     Split split;
     bool is_view;
-    find_split(original, &split, &is_view);
+    if (!find_split(original, &split, &is_view)) return false;  // It was split before, so memory has run out.
     Scope s;
     scope_open(&s);
     Tensor *out[MAX_ARGUMENTS];
