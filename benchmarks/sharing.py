@@ -36,7 +36,7 @@ def _slowdown(tf: Any, call: Callable[[], Any]) -> float:
 def description() -> str:
     import tfcompat as tf
 
-    functions = lambda x: x + x, tf.tanh, lambda x: tf.reduce_sum(x, 0), lambda x: x[:200] @ x  # noqa: E731
+    functions = lambda x: x + x, tf.tanh, lambda x: tf.reduce_sum(x, 0), lambda x: x[:200] @ x
     matrices = [tf.constant(np.random.default_rng(0).random((side, side), np.float32)) for side in SIDES]
     with contextlib.ExitStack() as stack:
         for _ in range(THREADS):

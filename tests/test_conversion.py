@@ -183,3 +183,12 @@ def test_python_protocols():
     ]:
         with pytest.raises(error):
             action(matrix)
+
+
+def test_a_large_copy_for_numpy_is_an_ordinary_array():
+    tensor = tf.range(5_000_000)
+    array = tensor.numpy()
+    assert array.flags.owndata and array.flags.writeable
+    array[0] = 7
+    array.resize(6_000_000, refcheck=False)
+    assert (array[0], array[4_999_999], array[-1], int(tensor[0])) == (7, 4_999_999, 0, 0)

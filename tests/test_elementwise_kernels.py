@@ -105,3 +105,70 @@ def test_strings_broadcast_in_blocks():
     chosen = tf.where(tf.equal(joined, x), y, joined)
     del joined
     assert chosen.numpy().tolist() == np.where(y == b"", y, x + y).tolist()
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16", "int32", "int64"])
+def test_integer_division_is_exact_at_every_multiple(dtype):
+    info, rng = np.iinfo(dtype), np.random.default_rng(0)
+    for divisor in (1, 3, 7, 49, 127, info.max, -1, -6, 40_000, 2**30 + 1):
+        if not info.min <= divisor <= info.max:
+            continue
+        reach = [max(info.min, -(2**29)), min(info.max, 2**29)], [info.min, info.max]
+        values = np.concatenate([rng.integers(*ends, 2000, dtype, endpoint=True) for ends in reach])
+        multiples = values - np.fmod(values, np.array(divisor, dtype))
+        x = np.concatenate([values, multiples, multiples - 1, np.array([0, info.min, info.max], dtype)])
+        for y in (np.array(divisor, dtype), np.full_like(x, divisor)):
+            with np.errstate(over="ignore"):
+                np.testing.assert_array_equal(tf.math.floordiv(x, y), x // y)
+                np.testing.assert_array_equal(tf.math.floormod(x, y), x % y)
+                np.testing.assert_array_equal(tf.truncatemod(x, y), np.fmod(x, y))
+                np.testing.assert_array_equal(tf.truncatediv(x, y), (x - np.fmod(x, y)) // y)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "int64"])
+def test_integer_powers_wrap(dtype):
+    x, y = np.random.default_rng(0).integers([[-9], [0]], [[9], [127]], (2, 1001)).astype(dtype)
+    np.testing.assert_array_equal(tf.pow(x, y), x**y)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="negative power"):
+        tf.pow(x, np.append(y[1:], -1).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_nextafter_at_the_edges(dtype):
+    info = np.finfo(dtype)
+    sizes = np.array([0, info.smallest_subnormal, info.tiny, 1, info.max, np.inf, np.nan], dtype)
+    x, y = np.meshgrid(*[np.concatenate([sizes, -sizes])] * 2)
+    with np.errstate(all="ignore"):
+        got, want = np.asarray(tf.math.nextafter(x, y)), np.nextafter(x, y)
+    np.testing.assert_array_equal(got, want)
+    np.testing.assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]))
+
+
+COMPLEX_FUNCTIONS = {name: name for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh")}
+COMPLEX_FUNCTIONS |= {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
+
+
+@pytest.mark.parametrize("name", COMPLEX_FUNCTIONS)
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+def test_each_part_of_a_complex_function_is_accurate(name, dtype):
+    """On the branch cuts from both sides, near the unit circle, and at the ends of the range."""
+    rng = np.random.default_rng(0)
+    sizes = np.array([0, 1e-300, 1e-30, 1e-9, 0.3, 1 - 1e-7, 1, 1 + 1e-7, 2.5, 40, 1e3, 1e30, 1e300, np.inf, np.nan])
+    grid = np.stack(np.meshgrid(*[np.concatenate([sizes, -sizes])] * 2), -1).view(complex).ravel()
+    with np.errstate(all="ignore"):
+        x = np.concatenate([grid, rng.normal(size=4000).view(complex), np.exp(7j * rng.random(500))]).astype(dtype)
+        want = getattr(np, COMPLEX_FUNCTIONS[name])(x.astype(np.clongdouble)).astype(dtype)
+    got, info = np.asarray(getattr(tf.math, name)(x)), np.finfo(dtype)
+    for part in (np.real, np.imag):
+        np.testing.assert_allclose(part(got), part(want), 12 * info.eps, info.tiny)
+
+
+@pytest.mark.parametrize("name", ["pow", "asinh", "atanh", "log1p", "softplus", "erfinv", "sigmoid"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_rare_case_changes_no_other_element(name, dtype):
+    function = (lambda x: x**x) if name == "pow" else getattr(tf.math, name)
+    x = np.random.default_rng(0).uniform(0.01, 0.99, 300).astype(dtype)
+    for rare in (0, -1, 1 - 1e-7, 800, -800, 1e30, np.inf, np.nan):
+        mixed = np.where(np.arange(300) == 70, dtype(rare), x)
+        want = np.where(np.arange(300) == 70, function(tf.constant(rare, dtype)), function(tf.constant(x)))
+        np.testing.assert_array_equal(function(tf.constant(mixed)), want)

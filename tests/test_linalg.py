@@ -169,3 +169,13 @@ def test_batched_jacobians_agree_with_a_loop(name):
         tape.watch(x)
         y = JACOBIAN_CASES[name](x)
     np.testing.assert_allclose(tape.jacobian(y, x), tape.jacobian(y, x, experimental_use_pfor=False), atol=1e-10)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.complex64, np.complex128])
+@pytest.mark.parametrize(("k", "n"), [(1, 1), (2, 3), (3, 1), (7, 4), (8, 2), (33, 1), (5, 17)])
+def test_tall_times_tiny(dtype, k, n):
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(-4, 5, (*shape, 2)) @ [1, 1j * (np.dtype(dtype).kind == "c")] for shape in ((2503, k), (k, n)))
+    a, b = (np.real_if_close(each).astype(dtype) for each in (a, b))
+    np.testing.assert_array_equal(tf.matmul(a, b), a @ b)
+    np.testing.assert_array_equal(tf.matmul(a.T.copy(), b.conj().T.copy(), transpose_a=True, adjoint_b=True), a @ b)

@@ -1,5 +1,7 @@
 """The reduction, scan and softmax kernels against NumPy, on shapes that reach each of their regimes."""
 
+import functools
+
 import numpy as np
 import pytest
 import scipy.special
@@ -164,3 +166,27 @@ def test_results_do_not_depend_on_the_number_of_threads():
     finally:
         _core.set_pool_size(threads)
     assert results[0] == results[1]
+
+
+@pytest.mark.parametrize("shape", [(1003, 2, 1), (4099, 5, 1), (517, 11, 1), (333, 4, 3), (70, 16, 2), (99, 90, 1)])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_many_short_lanes(shape, dtype):
+    x = np.random.default_rng(0).integers(4, 12, shape).astype(dtype) / 8  # with ties
+    wide, close = x.astype(float), functools.partial(np.testing.assert_allclose, rtol=2e-5, atol=1e-6)
+    close(tf.nn.softmax(x, 1), np.exp(wide) / np.exp(wide).sum(1, keepdims=True))
+    close(tf.reduce_logsumexp(x, 1), np.log(np.exp(wide).sum(1)))
+    close(tf.math.reduce_variance(x, 1), wide.var(1))
+    close(tf.cumsum(x, 1, reverse=True, exclusive=True), wide[:, ::-1].cumsum(1)[:, ::-1] - wide)
+    close(tf.math.cumprod(x, 1), wide.cumprod(1))
+    close(tf.math.cumulative_logsumexp(x, 1), np.logaddexp.accumulate(wide, 1))
+    np.testing.assert_array_equal(tf.argmax(x, 1), x.argmax(1))
+    np.testing.assert_array_equal(tf.sort(x, 1), np.sort(x, 1))
+    np.testing.assert_array_equal(tf.argsort(x, 1, stable=True), x.argsort(1, kind="stable"))
+    rows, labels = x[..., 0], np.arange(len(x)) % shape[1]
+    for k in (1, 2):
+        np.testing.assert_array_equal(tf.math.top_k(rows, k).indices, (-rows).argsort(1, kind="stable")[:, :k])
+    own = rows[np.arange(len(x)), labels]
+    np.testing.assert_array_equal(tf.math.in_top_k(labels, np.float32(rows), 2), (rows > own[:, None]).sum(1) < 2)
+    losses = np.log(np.exp(wide[..., 0]).sum(1)) - own
+    close(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, rows), losses)
+    close(tf.nn.softmax_cross_entropy_with_logits(np.eye(shape[1], dtype=dtype)[labels], rows), losses)

@@ -187,7 +187,9 @@ def with_rows_of(sources: Any, gradients: list[Any]) -> Any:
 
 
 def _weights(output_gradients: Any, targets: list[Any]) -> list[Tensor | None]:
-    weights = flat_leaves(output_gradients)
+    if type(output_gradients) is Tensor and len(targets) == 1:
+        return [output_gradients]
+    weights = output_gradients if _core.is_operand_list(output_gradients) else flat_leaves(output_gradients)
     if len(weights) != len(targets):
         raise ValueError(f"gradient: {len(targets)} targets were given {len(weights)} output gradients")
     return [

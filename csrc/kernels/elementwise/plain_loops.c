@@ -84,7 +84,6 @@ DEFINE_LOOPS(multiply_add, COMPLEXES, TERNARY, TIMES(x, y) + z);
 DEFINE_LOOPS(xlogy, COMPLEXES, BINARY, x == 0 ? 0 : x * log(y));
 DEFINE_LOOPS(xlog1py, COMPLEXES, BINARY, x == 0 ? 0 : x * complex_log1p(y));
 DEFINE_LOOPS(xdivy, COMPLEXES, BINARY, x == 0 ? 0 : quotient(x, y));
-DEFINE_LOOPS(next_after, FLOATS, BINARY, nextafter(x, y));
 DEFINE_LOOPS(conj, COMPLEXES, UNARY, conj(x));
 DEFINE_LOOPS(real, COMPLEXES, TO_PART, creal(x));
 DEFINE_LOOPS(complex_from, FLOATS, FROM_PARTS, __builtin_complex(x, y));

@@ -18,7 +18,7 @@ DEFINE_LOOPS(squared_difference, FLOATS_AND_UNSIGNED, BINARY, 1u * (x - y) * (x 
 DEFINE_INEXACT(reciprocal, UNARY, 1 / x);
 DEFINE_INEXACT(sqrt, UNARY, sqrt(x));
 DEFINE_INEXACT(rsqrt, UNARY, 1 / sqrt(x));
-DEFINE_LOOPS(divide_no_nan, FLOATS, BINARY, y == 0 ? 0 : x / y);
+DEFINE_INEXACT(divide_no_nan, BINARY, y == 0 ? 0 : x / y);
 DEFINE_LOOPS(multiply_no_nan, FLOATS, BINARY, y == 0 ? 0 : x * y);
 
 // Gradients, where y is the incoming one. Those that can be infinite still turn a zero into zero.

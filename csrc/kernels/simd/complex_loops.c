@@ -91,6 +91,12 @@ ALWAYS_INLINE Complex complex_pow(Complex x, Complex y) {
     return either(is_square, times(x, x), complex_exp(times(y, complex_log(x))));
 }
 
+// A zero is not moderate, so the plain loops see to what sets these apart.
+#define complex_xdivy complex_divide
+#define complex_divide_no_nan complex_divide
+ALWAYS_INLINE Complex complex_xlogy(Complex x, Complex y) { return times(x, complex_log(y)); }
+ALWAYS_INLINE Complex complex_xlog1py(Complex x, Complex y) { return times(x, complex_log1p(y)); }
+
 ALWAYS_INLINE Complex complex_sigmoid(Complex z) {
     const Complex small = complex_exp(either(z.real < 0, z, negated(z)));
     return complex_divide(either(z.real < 0, small, (Complex){vf64_splat(1)}), plus(small, 1));
@@ -238,5 +244,6 @@ DEFINE_UNARY(reciprocal) DEFINE_UNARY(sqrt) DEFINE_UNARY(rsqrt) DEFINE_UNARY(sig
 DEFINE_UNARY(exp) DEFINE_UNARY(expm1) DEFINE_UNARY(log) DEFINE_UNARY(log1p)
 DEFINE_UNARY(sin) DEFINE_UNARY(cos) DEFINE_UNARY(tan) DEFINE_UNARY(sinh) DEFINE_UNARY(cosh) DEFINE_UNARY(tanh)
 DEFINE_UNARY(asin) DEFINE_UNARY(acos) DEFINE_UNARY(atan) DEFINE_UNARY(asinh) DEFINE_UNARY(acosh) DEFINE_UNARY(atanh)
-DEFINE_BINARY(divide) DEFINE_BINARY(pow)
+DEFINE_BINARY(divide) DEFINE_BINARY(pow) DEFINE_BINARY(xdivy) DEFINE_BINARY(divide_no_nan)
+DEFINE_BINARY(xlogy) DEFINE_BINARY(xlog1py)
     // clang-format on

@@ -1,7 +1,7 @@
 // Functions that choose between values.
 #include <math.h>
 
-#include "kernels/elementwise/loop.h"
+#include "kernels/simd/vector_loop.h"
 
 LOOPS(abs, FLOATS, UNARY, _Generic(x, float: fabsf, double: fabs)(x))
 LOOPS(abs, HALVES, UNARY, (x & 0x7fff))
@@ -21,16 +21,28 @@ LOOP_TABLE(abs, WITH_MAGNITUDE);
 DEFINE_LOOPS(sign, FLOATS_AND_SIGNED, UNARY, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x);
 DEFINE_LOOPS(relu, FLOATS_AND_SIGNED, UNARY, x <= 0 ? 0 : x);
 DEFINE_LOOPS(relu_grad, FLOATS, BINARY, y > 0 ? x : 0);
-DEFINE_LOOPS(relu6, REALS, UNARY, x <= 0 ? 0 : x > 6 ? 6 : x);
+// Adding zero turns -0.0 into 0.0.
+LOOPS(relu6, FLOATS, VECTOR_UNARY, MATH(at_most)(MATH(at_least)(x, MATH(splat)(0)), MATH(splat)(6)) + 0)
+LOOPS(relu6, INTEGERS, UNARY, x <= 0 ? 0 : x > 6 ? 6 : x)
+LOOP_TABLE(relu6, REALS);
 DEFINE_LOOPS(relu6_grad, FLOATS, BINARY, ((y > 0) & (y < 6)) ? x : 0);
 
-// NaN if either is.
-#define LARGER(a, b) ((((a) < (b)) | ((b) != (b))) ? (b) : (a))
-#define SMALLER(a, b) ((((a) > (b)) | ((b) != (b))) ? (b) : (a))
+// NaN if either is, since a mask of all ones is a NaN.
+#define OR_NAN_OF(b, result) ((__typeof__(x))((__typeof__(x == x))(result) | ((b) != (b))))
+#define LARGER(a, b) OR_NAN_OF(b, MATH(at_least)(a, b))
+#define SMALLER(a, b) OR_NAN_OF(b, MATH(at_most)(a, b))
 
-DEFINE_LOOPS(maximum, REALS, BINARY, LARGER(x, y));
-DEFINE_LOOPS(minimum, REALS, BINARY, SMALLER(x, y));
-DEFINE_LOOPS(clip, REALS, TERNARY, x = SMALLER(x, z), LARGER(x, y));
+LOOPS(maximum, FLOATS, VECTOR_BINARY, LARGER(x, y))
+LOOPS(maximum, INTEGERS, BINARY, x < y ? y : x)
+LOOP_TABLE(maximum, REALS);
+
+LOOPS(minimum, FLOATS, VECTOR_BINARY, SMALLER(x, y))
+LOOPS(minimum, INTEGERS, BINARY, x > y ? y : x)
+LOOP_TABLE(minimum, REALS);
+
+LOOPS(clip, FLOATS, VECTOR_TERNARY, LARGER(SMALLER(x, z), y))
+LOOPS(clip, INTEGERS, TERNARY, x = x > z ? z : x, x < y ? y : x)
+LOOP_TABLE(clip, REALS);
 
 // Masks keep the last few elements free of branches too.
 DEFINE_LOOPS(select, UNSIGNED, CHOICE, z ^ ((y ^ z) & -(T)x));

@@ -16,6 +16,6 @@ DEFINE_LOOPS(bessel_i1e, FLOATS, VECTOR_UNARY, MATH(bessel_i)(x, 1, true));
 
 // Where x is zero, so is the result. Replacing y there also keeps the logarithm off its slow path.
 #define GUARDED(y) MATH(select)(x == 0, MATH(splat)(1), y)
-DEFINE_LOOPS(xlogy, FLOATS, VECTOR_BINARY, MATH(zero_unless)(x != 0, MATH(log)(GUARDED(y)) * x));
-DEFINE_LOOPS(xlog1py, FLOATS, LONG_BINARY, MATH(zero_unless)(x != 0, MATH(log1p)(GUARDED(y)) * x));
-DEFINE_LOOPS(xdivy, FLOATS, VECTOR_BINARY, MATH(zero_unless)(x != 0, x / y));
+DEFINE_INEXACT(xlogy, VECTOR_BINARY, MATH(zero_unless)(x != 0, MATH(log)(GUARDED(y)) * x));
+DEFINE_INEXACT(xlog1py, LONG_BINARY, MATH(zero_unless)(x != 0, MATH(log1p)(GUARDED(y)) * x));
+DEFINE_INEXACT(xdivy, VECTOR_BINARY, MATH(zero_unless)(x != 0, x / y));

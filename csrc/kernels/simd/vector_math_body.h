@@ -74,7 +74,7 @@ ALWAYS_INLINE V F(truncate_mod)(V x, V y) {
 // The remainder with the sign of y. It is exact but for the last step, which adds y to a remainder of the other sign.
 ALWAYS_INLINE V F(floor_mod)(V x, V y) {
     V rest = F(truncate_mod)(x, y);
-    return F(select)((rest != 0) & ((rest < 0) ^ (y < 0)), rest + y, rest);
+    return F(select)(F(times_sign_of)(rest, y) < 0, rest + y, rest);
 }
 
 // Even and odd terms are summed apart, which halves the chain of dependent operations.
@@ -123,14 +123,19 @@ ALWAYS_INLINE V F(exp_parts)(V x, V correction, Bits *n) {
 
 ALWAYS_INLINE V F(power_of_two)(Bits n) { return (V)((n << MANTISSA_BITS) + BITS_OF(1)); }
 
-// exp(x + correction) for a tiny correction. Adding -0.0 changes nothing, so that correction costs nothing.
-ALWAYS_INLINE V F(corrected_exp)(V x, V correction) {
+// exp(x + correction) for a tiny correction, and x within EXP_NORMAL_LIMIT. Adding -0.0 changes nothing, so that
+// correction costs nothing.
+ALWAYS_INLINE V F(moderate_exp)(V x, V correction) {
     Bits n;
+    V fraction = F(exp_parts)(x, correction, &n), scale = F(power_of_two)(n);
+    return F(fma)(fraction, scale, scale);
+}
+
+// The same for any x.
+ALWAYS_INLINE V F(corrected_exp)(V x, V correction) {
     Mask is_extreme = F(magnitude)(x) > EXP_NORMAL_LIMIT;
-    if (!MEETS(is_extreme)) {
-        V fraction = F(exp_parts)(x, correction, &n), scale = F(power_of_two)(n);
-        return UNLESS(is_extreme, F(fma)(fraction, scale, scale));
-    }
+    if (!MEETS(is_extreme)) return UNLESS(is_extreme, F(moderate_exp)(x, correction));
+    Bits n;
     // 2^n may not be a normal number, so it is applied in halves. Lanes that must be zero are kept from underflowing,
     // which is slow on some CPUs, and common in a masked softmax.
     Mask is_not_zero = ~(x < -EXP_LIMIT);
@@ -144,8 +149,10 @@ ALWAYS_INLINE V F(exp)(V x) { return F(corrected_exp)(x, SPLAT(-0.0)); }
 
 // Within 3 ULP.
 ALWAYS_INLINE V F(sigmoid)(V x) {
-    V small = F(exp)(-F(magnitude)(x));
-    return F(select)(x < 0, small, SPLAT(1)) / (small + 1);
+    Mask is_extreme = F(magnitude)(x) > EXP_NORMAL_LIMIT;
+    if (!MEETS(is_extreme)) return UNLESS(is_extreme, 1 / (F(moderate_exp)(-x, SPLAT(-0.0)) + 1));
+    V exponential = F(exp)(F(select)(is_extreme, -F(magnitude)(x), -x));
+    return F(select)(is_extreme & (x < 0), exponential, 1 / (exponential + 1));
 }
 
 // exp(x) - 1 for x within EXP_NORMAL_LIMIT.

@@ -76,7 +76,7 @@ static void next_after_gradient(Scope *s, const Backward *b) {
     GIVE(1, zeros_like(s, b->in[1]));
 }
 
-DEFINE_FUNCTION(next_after, PLAIN, .cost = 30);
+DEFINE_FUNCTION(next_after, SIMD, .cost = 4);
 DEFINE_ELEMENTWISE(NextAfter, next_after, "x1: T=float32|float64, x2: T -> output", .gradient = next_after_gradient);
 
 DECLARE_PER_ISA(const LoopTable, truncate_divide_loops);

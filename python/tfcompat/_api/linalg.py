@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from tfcompat._core import Tensor, convert, direct, ops
 from tfcompat._direct import direct_for
 from tfcompat._dtypes import as_dtype, complex64, complex128, int32
@@ -88,7 +90,8 @@ def matvec(
     name: str | None = None,
 ) -> Tensor:
     """Multiplies matrices by vectors. Batches broadcast."""
-    a = convert(a)
+    if type(a) is not Tensor and (type(a) is not np.ndarray or a.dtype.kind not in "fc"):
+        a = convert(a)  # An array of floats is read in place.
     column = ops.ExpandDims(convert(b, None, a.dtype), -1, None)
     return ops.Squeeze(matmul(a, column, transpose_a, False, adjoint_a, False, a_is_sparse, b_is_sparse), -1, name)
 
