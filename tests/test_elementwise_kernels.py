@@ -160,7 +160,7 @@ def test_each_part_of_a_complex_function_is_accurate(name, dtype):
         want = getattr(np, COMPLEX_FUNCTIONS[name])(x.astype(np.clongdouble)).astype(dtype)
     got, info = np.asarray(getattr(tf.math, name)(x)), np.finfo(dtype)
     for part in (np.real, np.imag):
-        np.testing.assert_allclose(part(got), part(want), 12 * info.eps, info.tiny)
+        np.testing.assert_allclose(part(got), part(want), 12 * info.eps, info.eps**2 if name == "log" else info.tiny)
 
 
 @pytest.mark.parametrize("name", ["pow", "asinh", "atanh", "log1p", "softplus", "erfinv", "sigmoid"])

@@ -38,7 +38,7 @@ class Forms(NamedTuple):
 
 
 class Input(NamedTuple):
-    """`role` is "data" or "filter" (differentiated if they can be), "fixed", "variable", or "host" (never made a tensor)."""
+    """`role` is "data" or "filter" (both differentiated), "fixed", "variable", or "host" (never made a tensor)."""
 
     shape: Shape
     make: Maker

@@ -26,12 +26,13 @@ static inline int64_t grain_for_bytes(int64_t item_bytes) {
     return (uint32_t)CHUNK_BYTES / (uint32_t)(item_bytes > 0 ? item_bytes : 1);
 }
 
-// A grain of at most about `grain`, and a multiple of `multiple`, that cuts `count` into an even number of equal
-// chunks. A job of a few chunks would otherwise leave one thread with a whole chunk more than another.
+// A grain of at most about `grain`, and a multiple of `multiple`, that cuts `count` into an even number of chunks. A
+// job of a few chunks would otherwise leave one thread with a whole chunk more than another. The last chunk is a little
+// shorter, since the caller starts before the workers.
 static inline int64_t even_grain(int64_t count, int64_t grain, int64_t multiple) {
     if (count <= grain) return grain;
-    const int64_t pairs = (count - 1) / (2 * grain) + 1;
-    return ((count - 1) / (2 * pairs * multiple) + 1) * multiple;
+    const int64_t padded = count + grain / 2 - 1, pairs = padded / (2 * grain) + 1;
+    return (padded / (2 * pairs * multiple) + 1) * multiple;
 }
 
 // `parallel_for` over items that each take as long as streaming `item_bytes`.
