@@ -129,6 +129,18 @@ def test_threads_share_unfinished_results():
     np.testing.assert_allclose(results, [(np.tanh(x.numpy() * 2) + 1) * 2 + x.numpy()] * 4, atol=1e-5)
 
 
+@pytest.mark.parametrize("shape", [(7, 100_003, 3), (11, 301, 701)])
+def test_operands_that_broadcast(shape):
+    rng = np.random.default_rng(0)
+    shapes = [shape, shape[2:], (shape[1], 1), (shape[0], 1, shape[2]), (2, 1, 1, 1)]
+    arrays = [rng.integers(100, size=each, dtype=np.int32) for each in shapes]
+
+    def formula(x, row, column, planes, pair):
+        return ((x - column) * row + (planes * 2 - x) * column) * pair + 1
+
+    np.testing.assert_array_equal(formula(*map(tf.constant, arrays)), formula(*arrays))
+
+
 def test_streamed_results():
     x = tf.range(5_000_003, dtype=tf.float32)
     np.testing.assert_array_equal(x * 2 + (x + 1), x.numpy() * 2 + (x.numpy() + 1))

@@ -6,6 +6,7 @@
 #include "core/apply.h"
 #include "core/schema.h"
 #include "kernels/copy.h"
+#include "kernels/layout.h"
 #include "ops/elementwise/engine.h"
 
 enum { LONG_RUN_ELEMENTS = 1 << 17 };  // Enough to let other threads run meanwhile.
@@ -72,13 +73,14 @@ void expression_leave(Expression *e) {
 // One op of a run.
 typedef struct Term {
     Expression *expression;
-    const char *in[MAX_OPERANDS];  // NULL for an operand that an earlier term gives.
+    const Tensor *in[MAX_OPERANDS];  // NULL for an operand that an earlier term gives.
     int8_t earlier[MAX_OPERANDS];
     uint8_t scalars, block;
     Tensor *out;  // NULL if the result stays in its block.
 } Term;
 
 typedef struct Run {
+    const Tensor *out;
     int64_t count, element_bytes, cost;
     bool is_streamed;
     int n_terms;
@@ -95,29 +97,39 @@ static int8_t list_terms(Run *run, Expression *e, int block, bool is_wanted) {
             term.earlier[i] = list_terms(run, source, block++, is_kept(source));
             continue;
         }
-        const Tensor *x = source ? source->out : e->in[i];
-        term.in[i] = x->data;
-        term.scalars |= (uint8_t)((x->count == 1) << i);
+        term.in[i] = source ? source->out : e->in[i];
+        term.scalars |= (uint8_t)((term.in[i]->count == 1) << i);
     }
     run->cost += e->step.cost;
     run->terms[run->n_terms] = term;
     return (int8_t)run->n_terms++;
 }
 
+// Where elements [begin, end) of an operand are, once it has been broadcast into `room` if need be.
+static inline const void *operand_from(const Run *run, const Tensor *x, int64_t begin, int64_t end, char *room) {
+    if (x->count == run->count) return (const char *)x->data + begin * run->element_bytes;
+    if (x->count == 1) return x->data;
+    Layout layout;
+    layout_broadcast(&layout, x->rank, x->dims, run->out->rank, run->out->dims);
+    layout_read_range(room, x->data, &layout, (size_t)run->element_bytes, begin, end);
+    return room;
+}
+
 static void run_blocks(void *context, int64_t begin, int64_t end) {
     const Run *run = context;
-    _Alignas(LINE_BYTES) char blocks[MAX_BLOCKS][BLOCK_BYTES];
+    _Alignas(LINE_BYTES) char blocks[MAX_BLOCKS][BLOCK_BYTES], expanded[MAX_OPERANDS][BLOCK_BYTES];
     char *results[MAX_TERMS];
     for (int64_t block = begin; block < end; block++) {
         const int64_t offset = block * BLOCK_BYTES,
                       bytes = min_i64(BLOCK_BYTES, run->count * run->element_bytes - offset);
-        const int64_t count = bytes / run->element_bytes;
+        const int64_t count = bytes / run->element_bytes, first = offset / run->element_bytes;
         for (int at = 0; at < run->n_terms; at++) {
             const Term *term = &run->terms[at];
             const Step *step = &term->expression->step;
             const void *in[MAX_OPERANDS];
             for (int i = 0; i < step->n_in; i++)
-                in[i] = term->in[i] ? term->in[i] + (term->scalars >> i & 1 ? 0 : offset) : results[term->earlier[i]];
+                in[i] = term->in[i] ? operand_from(run, term->in[i], first, first + count, expanded[i])
+                                    : results[term->earlier[i]];
             char *out = term->out ? (char *)term->out->data + offset : NULL;
             results[at] = out && !run->is_streamed ? out : blocks[term->block];
             step_run(step, results[at], in, term->scalars, count);
@@ -127,22 +139,38 @@ static void run_blocks(void *context, int64_t begin, int64_t end) {
     finish_streaming(run->is_streamed);
 }
 
+// As the op itself would, which has quicker ways to broadcast.
+static bool run_single_term(const Run *run) {
+    Map map;
+    map.step = run->terms[0].expression->step;
+    Extent extents[MAX_OPERANDS];
+    const void *in[MAX_OPERANDS];
+    for (int i = 0; i < map.step.n_in; i++) {
+        const Tensor *x = run->terms[0].in[i];
+        extents[i] = (Extent){x->rank, x->dims, x->count};
+        in[i] = x->data;
+    }
+    map_plan(&map, &(Extent){run->out->rank, run->out->dims, run->count}, extents);
+    return map_run(&map, run->out->data, in);
+}
+
 static bool run_terms(void *context) {
     const Run *run = context;
+    if (run->n_terms == 1) return run_single_term(run);
     // Values that stay in the cache cost about half of what a step says.
-    const int64_t grain = grain_for_bytes(run->cost * BLOCK_BYTES / run->element_bytes / min_i64(run->n_terms, 2));
+    const int64_t grain = grain_for_bytes(run->cost * BLOCK_BYTES / run->element_bytes / 2);
     parallel_for(ceil_div(run->count * run->element_bytes, BLOCK_BYTES), grain, run_blocks, context);
     return true;
 }
 
 // How many different vectors are read or written.
 static int64_t count_streams(const Run *run) {
-    const char *read[MAX_TERMS * MAX_OPERANDS];
+    const Tensor *read[MAX_TERMS * MAX_OPERANDS];
     int n_read = 0, n_written = 0;
     for (const Term *term = run->terms; term < run->terms + run->n_terms; term++) {
         n_written += term->out != NULL;
         for (int i = 0; i < MAX_OPERANDS; i++) {
-            bool is_new = term->in[i] && !(term->scalars >> i & 1);
+            bool is_new = term->in[i] && term->in[i]->count == run->count;
             for (int j = 0; j < n_read; j++) is_new &= read[j] != term->in[i];
             if (is_new) read[n_read++] = term->in[i];
         }
@@ -153,6 +181,7 @@ static int64_t count_streams(const Run *run) {
 void expression_compute(Expression *e, bool may_unlock) {
     if (e->is_computed) return;
     Run run;
+    run.out = e->out;
     run.count = e->out->count;
     run.element_bytes = (int64_t)dtype_size(e->out->dtype);
     run.cost = run.n_terms = 0;

@@ -21,8 +21,8 @@ bool suits_expressions(const OpDef *op, DType dtype);
 // Whether a tree is small enough to become an operand.
 bool expression_may_grow(const Expression *e);
 
-// The node's inputs are scalars or like its output, whose elements are left for later. `sources[i]` is NULL unless
-// input i is the `out` of an expression.
+// The elements of the node's output are left for later. `sources[i]` is NULL unless input i is the `out` of an
+// expression, which must have as many elements.
 Expression *expression_new(const Node *node, Expression *const *sources);
 
 // Fills `out`, and any other results in the tree that a tape has kept.

@@ -6,6 +6,9 @@
 
 #include <frameobject.h>
 
+// While values fit in the cache, an op broadcasts faster alone.
+enum { MIN_BROADCAST_ELEMENTS = 1 << 21 };
+
 // A pending result keeps its operands alive, so there are never more than these.
 enum { MAX_PENDING = 8, KNOWN_PLACES = 1024 };
 static PyTensor *pending_tensors[MAX_PENDING];
@@ -60,11 +63,11 @@ static int result_is_intermediate(void) {
 
 static Expression *pending_of(PyObject *value) { return is_tensor(value) ? ((PyTensor *)value)->pending : NULL; }
 
-// Finds the dtype and the shape that all operands share, unless they are scalars. False unless there are such, and
-// the shape is large.
+// Finds the dtype that all operands share, and the shape of the result. False unless there are such, and it is large.
 static bool survey_operands(PyObject *const *args, int count, DType *dtype, Shape *shape) {
     *dtype = DT_INVALID;
     shape->rank = 0;
+    int64_t fewest = INT64_MAX;
     for (int i = 0; i < count; i++) {
         if (PyFloat_CheckExact(args[i]) || PyLong_CheckExact(args[i])) continue;
         const Tensor *x = is_tensor(args[i]) ? header_of(args[i]) : NULL;
@@ -73,15 +76,15 @@ static bool survey_operands(PyObject *const *args, int count, DType *dtype, Shap
         const DType own = x ? x->dtype : variable->dtype;
         const int rank = x ? (int)x->rank : variable->shape.rank;
         const int64_t *dims = x ? x->dims : variable->shape.dims;
-        if ((*dtype && own != *dtype) || rank == UNKNOWN || (rank && shape->rank && rank != shape->rank)) return false;
-        for (int axis = 0; axis < rank; axis++) {
-            if (dims[axis] == UNKNOWN || (shape->rank && dims[axis] != shape->dims[axis])) return false;
-            shape->dims[axis] = dims[axis];
-        }
+        bool fits = (!*dtype || own == *dtype) && rank != UNKNOWN;
+        for (int axis = 0; axis < rank; axis++) fits &= dims[axis] > 0;
+        if (!fits || !broadcast_shape(shape, rank, dims)) return false;
         *dtype = own;
-        if (rank) shape->rank = rank;
+        const int64_t elements = dims_product(dims, 0, rank);
+        if (elements > 1) fewest = min_i64(fewest, elements);
     }
-    return dims_product(shape->dims, 0, shape->rank) >= MIN_PENDING_ELEMENTS;
+    const int64_t elements = dims_product(shape->dims, 0, shape->rank);
+    return elements >= (fewest < elements ? MIN_BROADCAST_ELEMENTS : MIN_PENDING_ELEMENTS);
 }
 
 // A forward accumulator computes with each result at once.
@@ -124,7 +127,8 @@ bool call_on_large_operands(const OpDef *op, PyObject *const *args, int count, P
     for (int i = 0; i < count; i++) {
         // One that has a name may be read again.
         const Expression *e = pending_of(args[i]);
-        if (e && !(joins && Py_REFCNT(args[i]) == 1 && expression_may_grow(e)))
+        if (e && !(joins && Py_REFCNT(args[i]) == 1 && expression_may_grow(e) &&
+                   e->out->count == dims_product(shape.dims, 0, shape.rank)))
             finish_pending((PyTensor *)args[i], true);
     }
     if (!joins || !(*result = new_pending(op, args, count, dtype, &shape))) return joins;
