@@ -276,3 +276,11 @@ def test_result_does_not_depend_on_neighbours(name, arity, dtype):
     inputs = rng.choice(values, (arity, COUNT)).astype(dtype)
     order = rng.permutation(COUNT)
     np.testing.assert_array_equal(function(*inputs).numpy()[order], function(*inputs[:, order]).numpy())
+
+
+@pytest.mark.parametrize("order", range(1, 9))
+def test_one_whole_order_gives_what_an_array_of_it_does(order, dtype):
+    x = np.concatenate([np.geomspace(1e-35, 1e35, 301), np.linspace(-3.1, 30, 301), [0, np.inf, np.nan]]).astype(dtype)
+    for function in (tf.math.polygamma, tf.math.zeta):
+        want = function(np.full_like(x, order), x)
+        np.testing.assert_allclose(function(dtype(order), x), want, 2e-7 if dtype == np.float32 else 1e-14)

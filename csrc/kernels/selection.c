@@ -266,10 +266,12 @@ static int64_t scatter_directly(const Scatter *job, int64_t line) {
     const Selection *s = job->s;
     const ElementUpdates updates = {
         .table = (char *)job->table + line * s->rows * job->row_bytes,
-        .indices = (const char *)job->indices + (line ? line / s->outer : 0) * s->picks * s->index_bytes,
-        .part = job->part + line * s->picks * job->part_stride * job->row_bytes,
-        .limit = s->rows,
+        .indices = (const char *)job->indices + (line ? line / s->outer : 0) * s->picks * s->depth * s->index_bytes,
+        .part = job->part + line * s->picks * job->part_stride * (int64_t)dtype_size(job->dtype),
+        .limits = {s->limits[0], s->depth > 1 ? s->limits[1] : 0, s->depth > 2 ? s->limits[2] : 0},
         .count = s->picks,
+        .row_length = s->row_length,
+        .depth = s->depth,
         .part_stride = job->part_stride,
         .index_bytes = s->index_bytes,
     };
@@ -280,8 +282,7 @@ static void scatter_lines(void *context, int64_t begin, int64_t end) {
     Scatter *job = context;
     const Selection *s = job->s;
     int64_t position = begin * s->picks;
-    if (s->row_length == 1 && s->depth == 1 && s->index_bytes >= 4 && s->picks >= DIRECT_PICKS &&
-        s->rows * job->row_bytes <= UNCACHED_BYTES) {
+    if (s->depth > 0 && s->index_bytes >= 4 && s->picks >= DIRECT_PICKS && s->rows * job->row_bytes <= UNCACHED_BYTES) {
         for (int64_t line = begin; line < end && position == line * s->picks; line++) {
             position += scatter_directly(job, line);
         }

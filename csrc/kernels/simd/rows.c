@@ -267,27 +267,44 @@ static void replace_rows(void *table, const RowUpdates *u, size_t element_bytes,
         }                                                                                         \
     }
 
-#define ELEMENTS_CASE(name, combine) \
-    case combine:                    \
-        return u->index_bytes == 4 ? name##_elements_as(*u, combine, 4) : name##_elements_as(*u, combine, 8)
-#define DEFINE_ELEMENTS(name, T)                                                                   \
-    ALWAYS_INLINE int64_t name##_elements_as(ElementUpdates u, Combine combine, int index_bytes) { \
-        const T *from = u.part;                                                                    \
-        _Pragma("GCC unroll 4") for (int64_t i = 0; i < u.count; i++, from += u.part_stride) {     \
-            const uint64_t index = load_index(u.indices, i, index_bytes);                          \
-            if (__builtin_expect(index >= (uint64_t)u.limit, 0)) return i;                         \
-            name##_row((T *)u.table + index, from, 1, combine);                                    \
-        }                                                                                          \
-        return u.count;                                                                            \
-    }                                                                                              \
-    static int64_t name##_elements(const ElementUpdates *u, Combine combine) {                     \
-        switch (combine) {                                                                         \
-            ELEMENTS_CASE(name, COMBINE_ADD);                                                      \
-            ELEMENTS_CASE(name, COMBINE_MIN);                                                      \
-            ELEMENTS_CASE(name, COMBINE_MAX);                                                      \
-        default:                                                                                   \
-            return 0;                                                                              \
-        }                                                                                          \
+#define ELEMENTS_CASE(name, wanted, wanted_depth, length)                                \
+    if (combine == (wanted) && u->depth == (wanted_depth) && u->row_length == (length))  \
+    return u->index_bytes == 4 ? name##_elements_as(*u, wanted, 4, wanted_depth, length) \
+                               : name##_elements_as(*u, wanted, 8, wanted_depth, length)
+#define EACH_LENGTH(name, combine)      \
+    ELEMENTS_CASE(name, combine, 1, 1); \
+    ELEMENTS_CASE(name, combine, 1, 2); \
+    ELEMENTS_CASE(name, combine, 1, 3); \
+    ELEMENTS_CASE(name, combine, 1, 4)
+#define DEFINE_ELEMENTS(name, T)                                                                            \
+    ALWAYS_INLINE int64_t name##_elements_as(ElementUpdates u, Combine combine, int index_bytes, int depth, \
+                                             size_t length) {                                               \
+        const T *from = u.part;                                                                             \
+        _Pragma("GCC unroll 2") for (int64_t i = 0; i < u.count; i++, from += u.part_stride) {              \
+            uint64_t row = 0;                                                                               \
+            for (int axis = 0; axis < depth; axis++) {                                                      \
+                const uint64_t index = load_index(u.indices, i * depth + axis, index_bytes);                \
+                if (__builtin_expect(index >= (uint64_t)u.limits[axis], 0)) return i;                       \
+                row = row * u.limits[axis] + index;                                                         \
+            }                                                                                               \
+            if (combine == COMBINE_UPDATE) {                                                                \
+                memcpy((T *)u.table + row * length, from, length * sizeof(T));                              \
+            } else {                                                                                        \
+                name##_row((T *)u.table + row * length, from, length, combine);                             \
+            }                                                                                               \
+        }                                                                                                   \
+        return u.count;                                                                                     \
+    }                                                                                                       \
+    static int64_t name##_elements(const ElementUpdates *u, Combine combine) {                              \
+        EACH_LENGTH(name, COMBINE_ADD);                                                                     \
+        EACH_LENGTH(name, COMBINE_MIN);                                                                     \
+        EACH_LENGTH(name, COMBINE_MAX);                                                                     \
+        ELEMENTS_CASE(name, COMBINE_ADD, 2, 1);                                                             \
+        ELEMENTS_CASE(name, COMBINE_ADD, 3, 1);                                                             \
+        ELEMENTS_CASE(name, COMBINE_UPDATE, 1, 1);                                                          \
+        ELEMENTS_CASE(name, COMBINE_UPDATE, 2, 1);                                                          \
+        ELEMENTS_CASE(name, COMBINE_UPDATE, 3, 1);                                                          \
+        return 0;                                                                                           \
     }
 
 DEFINE_HOT(float32, float, PLAIN_QUOTIENT, REAL_EXTREME)

@@ -22,8 +22,8 @@ typedef struct RowUpdates {
 typedef struct ElementUpdates {
     void *table;
     const void *indices, *part;
-    int64_t limit, count, part_stride;
-    int index_bytes;
+    int64_t limits[3], count, row_length, part_stride;
+    int index_bytes, depth;
 } ElementUpdates;
 
 typedef struct WordPicks {
@@ -44,8 +44,9 @@ typedef struct RowLoops {
     // A table that `is_far` from the CPU is prefetched.
     void (*scatter)(void *table, const RowUpdates *updates, DType dtype, Combine combine, bool is_far);
 
-    // Both steps in one, for a line of single elements picked by int32 or int64 indices. It stops at the first index
-    // out of range and returns how many it has applied, which is none for a dtype or a way that has no such loop.
+    // Both steps in one, for a line of very short rows picked by int32 or int64 indices. It stops at the first index
+    // out of range and returns how many it has applied, which is none for a dtype, a shape or a way that has no such
+    // loop.
     int64_t (*scatter_elements)(const ElementUpdates *updates, DType dtype, Combine combine);
 
     // The same for gathering words, from `lines` lines in a row that each have their own indices. It returns how many

@@ -1,6 +1,15 @@
 // The Hurwitz zeta function, and the derivatives of digamma.
 #include "kernels/simd/special.h"
 
+// The Bernoulli number B(2k) over (2k)!.
+static const double bernoulli[] = {0.08333333333333333,    -0.001388888888888889,   3.306878306878307e-05,
+                                   -8.267195767195768e-07, 2.08767569878681e-08,    -5.284190138687493e-10,
+                                   1.3382536530684679e-11, -3.3896802963225827e-13, 8.586062056277845e-15,
+                                   -2.174868698558062e-16, 5.5090028283602295e-18,  -1.3954464685812525e-19,
+                                   3.534707039629467e-21};
+#define CORRECTIONS(is_rough) ((is_rough) ? 6 : 13)
+#define FAR_ENOUGH(s, is_rough) (0.8 * (s) + ((is_rough) ? 4.0 : 9.0))
+
 // Polygamma has whole exponents, which are mostly small enough to be multiplied out.
 static inline vf64 whole_power(vi64 lanes, vf64 base, vf64 exponent) {
     vf64 result = base;
@@ -10,14 +19,8 @@ static inline vf64 whole_power(vi64 lanes, vf64 base, vf64 exponent) {
 
 // zeta(s, q) q^s for q > 0. The first terms are summed, and the Euler-Maclaurin formula gives the rest.
 static inline vf64 scaled_zeta(vi64 lanes, vi64 is_whole, vf64 s, vf64 q, double tolerance) {
-    // The Bernoulli number B(2k) over (2k)!.
-    static const double bernoulli[] = {0.08333333333333333,    -0.001388888888888889,   3.306878306878307e-05,
-                                       -8.267195767195768e-07, 2.08767569878681e-08,    -5.284190138687493e-10,
-                                       1.3382536530684679e-11, -3.3896802963225827e-13, 8.586062056277845e-15,
-                                       -2.174868698558062e-16, 5.5090028283602295e-18,  -1.3954464685812525e-19,
-                                       3.534707039629467e-21};
     const bool is_rough = tolerance > DBL_EPSILON;
-    const vf64 far_enough = 0.8 * s + (is_rough ? 4.0 : 9.0), inverse = 1 / q;
+    const vf64 far_enough = FAR_ENOUGH(s, is_rough), inverse = 1 / q;
     vf64 sum = {0}, term = all(1), next = q;
     vi64 has_rest = lanes;
     for (double k = 1; any(lanes &= has_rest & (next < far_enough)); k++) {
@@ -29,7 +32,7 @@ static inline vf64 scaled_zeta(vi64 lanes, vi64 is_whole, vf64 s, vf64 q, double
     }
     const vf64 step = 1 / next;
     vf64 rest = {0}, factor = s * step;
-    for (int k = 0; k < (is_rough ? 6 : 13); k++) {
+    for (int k = 0; k < CORRECTIONS(is_rough); k++) {
         rest += factor * bernoulli[k];
         factor *= (s + (2 * k + 1.0)) * step * ((s + (2 * k + 2.0)) * step);
     }
@@ -81,5 +84,55 @@ static vf64 polygamma(vf64 n, vf64 x, double tolerance) {
     return result;
 }
 
-DEFINE_LOOPS(zeta, FLOATS, WIDE_BINARY, hurwitz_zeta(~(vi64){0}, x, y, false, tolerance));
-DEFINE_LOOPS(polygamma, FLOATS, WIDE_BINARY, polygamma(x, y, tolerance));
+// `factor` zeta(s, q) for a small whole s and a q far from the ends of the range. This is the sum of `scaled_zeta` with
+// the same steps for every q, so it takes no branch that depends on one.
+ALWAYS_INLINE vf64 whole_zeta(int s, vf64 q, const double *corrections, double factor, bool is_rough) {
+    const int terms = (int)FAR_ENOUGH(s, is_rough) + 1;
+    vf64 sum = {0};
+    for (int k = terms; k >= 0; k--) {
+        const vf64 next = q + (double)k, step = 1 / next;
+        vf64 term = step * step;
+        for (int i = 2; i < s; i++) term *= step;
+        if (k == terms) {
+            term *= next / (s - 1.0) + 0.5 + step * vf64_polynomial(step * step, corrections, CORRECTIONS(is_rough));
+        }
+        sum += term;
+    }
+    return factor * sum;
+}
+
+// The exponent s is the first operand plus `shift`, which is 1 for polygamma.
+#define ZETA_LOOP(dtype, Type, name, shift, formula)                                                        \
+    WIDE_LOOP(any_##name##_##dtype, 2, Type, formula)                                                       \
+    static bool name##_##dtype(void *out, const void *const *in, unsigned scalars, int64_t count) {         \
+        enum { L = LANES(double), IS_ROUGH = sizeof(Type) == sizeof(float) };                               \
+        typedef Type Narrow __attribute__((vector_size(L * sizeof(Type))));                                 \
+        const double s = (double)*(const Type *)in[0] + (shift);                                            \
+        if (!(scalars & 1) || !(s >= 2 && s <= 8 && s == floor(s)))                                         \
+            return any_##name##_##dtype(out, in, scalars, count);                                           \
+        double corrections[CORRECTIONS(IS_ROUGH)], rising = s, factor = 1;                                  \
+        for (int k = 0; k < CORRECTIONS(IS_ROUGH); rising *= (s + 2 * k + 1) * (s + 2 * k + 2), k++) {      \
+            corrections[k] = rising * bernoulli[k];                                                         \
+        }                                                                                                   \
+        for (int i = 2; (shift) && i < s; i++) factor *= -i;                                                \
+        for (int64_t done = 0; done < count; done += L) {                                                   \
+            const int64_t size = min_i64(L, count - done);                                                  \
+            const Type *from = (const Type *)in[1] + (scalars & 2 ? 0 : done);                              \
+            Narrow given = *from - (Narrow){0};                                                             \
+            if (!(scalars & 2))                                                                             \
+                size == L ? memcpy(&given, from, sizeof given) : memcpy(&given, from, size * sizeof(Type)); \
+            const vf64 x = all(s - (shift)), y = __builtin_convertvector(given, vf64);                      \
+            const double tolerance = TOLERANCE_OF(Type);                                                    \
+            vf64 result = whole_zeta((int)s, y, corrections, factor, IS_ROUGH);                             \
+            SET_LANES(result, ~((y > 0x1p-100) & (y < 0x1p100)), formula);                                  \
+            given = __builtin_convertvector(result, Narrow);                                                \
+            size == L ? memcpy((Type *)out + done, &given, sizeof given)                                    \
+                      : memcpy((Type *)out + done, &given, size * sizeof(Type));                            \
+        }                                                                                                   \
+        return true;                                                                                        \
+    }
+
+FLOATS(ZETA_LOOP, zeta, 0, hurwitz_zeta(~(vi64){0}, x, y, false, tolerance))
+LOOP_TABLE(zeta, FLOATS);
+FLOATS(ZETA_LOOP, polygamma, 1, polygamma(x, y, tolerance))
+LOOP_TABLE(polygamma, FLOATS);

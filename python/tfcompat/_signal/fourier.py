@@ -13,6 +13,8 @@ from tfcompat._dtypes import complex64, float32
 from tfcompat._sizes import Size, as_size, larger, resized, size_along
 from tfcompat._typing import TensorLike
 
+_BLOCK_ELEMENTS = 16_384
+
 
 def _transformed(x: Any, rank: int, is_inverse: bool, is_real: bool, is_adjoint: bool, length: int) -> Any:
     """The adjoint of a transform is the opposite one with the scaling left where it was."""
@@ -40,11 +42,16 @@ def _compute(inputs: list[Any]) -> list[Tensor]:
     x = np.asarray(inputs[0])
     rank, is_inverse, is_real, is_adjoint, length, last_size = np.asarray(inputs[1]).tolist()
     dtype = x.real.dtype if is_real and is_inverse != is_adjoint else np.promote_types(x.dtype, np.complex64)
+    result = (np.empty if x.size else np.zeros)((*x.shape[:-1], last_size), dtype)
     if x.size and last_size:
+        # NumPy takes an unscaled transform in 64 bits anyway, and far faster if it is given them a block at a time.
+        wide = x.dtype if is_inverse else np.promote_types(x.dtype, np.float64)
+        signals, spectra = (each.reshape(-1, *each.shape[-rank:]) for each in (x, result))
+        step = max(1, _BLOCK_ELEMENTS * len(signals) // x.size)
         with np.errstate(all="ignore"):
-            result = _transformed(x, rank, is_inverse, is_real, is_adjoint, length).astype(dtype, copy=False)
-    else:
-        result = np.zeros((*x.shape[:-1], last_size), dtype)
+            for start in range(0, len(signals), step):
+                block = signals[start : start + step].astype(wide, copy=False)
+                spectra[start : start + step] = _transformed(block, rank, is_inverse, is_real, is_adjoint, length)
     with Untraced():
         return [constant(result)]
 
