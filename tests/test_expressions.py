@@ -1,6 +1,7 @@
 """Eager arithmetic on large tensors, which is computed an expression at a time, against the same ops one by one."""
 
 import operator
+import subprocess
 import sys
 import threading
 
@@ -139,6 +140,19 @@ def test_operands_that_broadcast(shape):
         return ((x - column) * row + (planes * 2 - x) * column) * pair + 1
 
     np.testing.assert_array_equal(formula(*map(tf.constant, arrays)), formula(*arrays))
+
+
+def test_an_expression_takes_the_memory_of_its_result_alone():
+    program = """
+import tfcompat as tf
+peaks = []
+for size in (1, 25_000_000):
+    x = tf.ones([size])
+    y = tf.tanh(x * x + 1.0) * x - 2 * tf.exp(-x)
+    peaks.append(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]))
+print(peaks[1] - peaks[0])
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", program])) < 250_000  # In KiB: x, y and some slack.
 
 
 def test_streamed_results():

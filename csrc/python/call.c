@@ -221,7 +221,7 @@ static inline Tensor *literal_input(const Schema *schema, PyObject *const *args,
     if (!spec->is_alone) {
         const int other = spec->first_alike < index ? spec->first_alike : index + 1;
         if (schema->inputs[other].first_alike != spec->first_alike || !is_tensor(args[other])) return NULL;
-        dtype = tensor_of(args[other])->dtype;
+        dtype = header_of(args[other])->dtype;
     }
     return dtype_in(dtype, spec->allowed) ? read_literal(literal, args[index], dtype) : NULL;
 }
