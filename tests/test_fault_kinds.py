@@ -72,6 +72,8 @@ SUMS = {
     **reducing("sum"),
     "cumsum": lambda x: tf.cumsum(x)[-1],
     "cumsum-columns": lambda x: tf.cumsum(columns(x))[-1, 0],
+    "cumsum-ragged": lambda x: tf.cumsum(one_row(x), 1).flat_values[-1],
+    "cumsum-ragged-items": lambda x: tf.cumsum(one_row(columns(tf.pad(x, [[1, 0]]))), 1, True, True)[0, 0, 1],
     "norm": lambda x: tf.norm(x, 1),
     "bincount": lambda x: tf.math.bincount(one_segment(x), x),
     "matvec": lambda x: tf.linalg.matvec(x[None], tf.ones_like(x)),

@@ -36,6 +36,14 @@ RECEIVERS = {
 }
 OPERATORS = "add sub mul truediv floordiv mod pow matmul and_ xor lt eq".split()  # noqa: SIM905
 
+# On large tensors, the steps of these wait for the last.
+EXPRESSIONS = (
+    lambda a, b, c: a * b + tf.exp(c),
+    lambda a, b, c: tf.where(a > b, -c, a - 1) * tf.cast(tf.abs(b), c.dtype),
+    lambda a, b, c: tf.reduce_sum(tf.square(a - b) / (c + c), -1),
+    lambda a, b, c: [tf.maximum(a + b, c), (a * 2)[1:], a // (b - c)],
+)
+
 EQUATIONS = ("ij,jk->ik", "...ij,...jk->...ik", "ii->i", "iij,jk,kl", "a...b,b...->...a", "i,i,i->", "ab,ab->ba", "->")
 DEVICES = ("/job:worker/replica:0/task:1/device:GPU:0", "/cpu:0", "CPU:*", "/device:CPU:0")
 TENSOR_TEXTS = (
@@ -98,6 +106,7 @@ class Sources:
             self._on_composite: 12,
             self._method: 9,
             self._operator: 5,
+            self._expression: 1,
             self._text: 3,
             self._pickle: 3,
         }
@@ -199,6 +208,12 @@ class Sources:
         damaged = self._damaged(rng, call, (0, 1, 2))
         # Python's own arithmetic is not on trial, and `2 ** huge` would never end.
         return damaged if isinstance(damaged.positional[0], Fed | Call) else call
+
+    def _expression(self, rng):
+        number, dtype = rng.randrange(len(EXPRESSIONS)), values.dtype(rng)
+        sizes = [rng.randrange(182, 200), rng.randrange(182, 200)]
+        operands = [Fed(values.array(rng, dtype, rng.choice((sizes, sizes, sizes, [], sizes[1:])))) for _ in range(3)]
+        return self._damaged(rng, Call(f"EXPRESSIONS[{number}]", EXPRESSIONS[number], operands), (0, 0, 1))
 
     def _text(self, rng):
         function, texts = rng.choice(((tf.einsum, EQUATIONS), (_on_device, DEVICES), (_from_text, TENSOR_TEXTS)))

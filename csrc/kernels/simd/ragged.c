@@ -4,6 +4,7 @@
 
 #include "base/shape.h"
 #include "kernels/simd/moves.h"
+#include "kernels/simd/reduce/scans.h"
 #include "kernels/simd/reduce/shuffles.h"
 
 enum { MAX_USUAL_BYTES = 320, PREFETCHED_ROWS = 16 };
@@ -116,46 +117,52 @@ static void pad_task(void *context, int64_t begin, int64_t end) {
 }
 
 // Integers count on by adding, which is exact, and far quicker than multiplying.
-#define DEFINE_TYPED_TASKS(V, T)                                                                                \
-    static void count_##V(const RowCounting job, int64_t begin, int64_t end) {                                  \
-        const bool is_exact = (T)0.5 == 0;                                                                      \
-        const int64_t last = job.splits[end];                                                                   \
-        const int64_t usual =                                                                                   \
-            usual_bytes((last - job.splits[begin]) * (int64_t)sizeof(T), end - begin) / (int64_t)sizeof(T);     \
-        V lanes;                                                                                                \
-        for (int i = 0; i < LANES(T); i++) lanes[i] = (T)i;                                                     \
-        T delta = *(const T *)job.deltas;                                                                       \
-        V offsets = lanes * delta;                                                                              \
-        for (int64_t row = begin; row < end; row++) {                                                           \
-            const T start = ((const T *)job.starts)[row * job.start_stride];                                    \
-            if (job.delta_stride) offsets = lanes * (delta = ((const T *)job.deltas)[row]);                     \
-            const int64_t first = job.splits[row], length = job.splits[row + 1] - first,                        \
-                          span = max_i64(length, usual);                                                        \
-            const int64_t whole = min_i64(span, last - first - LANES(T) + 1);                                   \
-            T *out = (T *)job.out + first;                                                                      \
-            int64_t i = 0;                                                                                      \
-            for (V next = start + offsets; i < whole; i += LANES(T), next += (T)(LANES(T) * delta)) {           \
-                V##_store(out + i, is_exact ? next : start + (lanes + (T)i) * delta);                           \
-            }                                                                                                   \
-            for (; i < length; i++) out[i] = start + (T)i * delta;                                              \
-        }                                                                                                       \
-    }                                                                                                           \
-    static void scan_##V(const RowScan job, int64_t begin, int64_t end) {                                       \
-        const int64_t step = job.is_reversed ? -job.width : job.width;                                          \
-        for (int64_t row = begin; row < end; row++) {                                                           \
-            const int64_t length = job.splits[row + 1] - job.splits[row];                                       \
-            if (length == 0) continue;                                                                          \
-            const int64_t first = (job.is_reversed ? job.splits[row + 1] - 1 : job.splits[row]) * job.width;    \
-            const T *in = (const T *)job.in + first;                                                            \
-            T *out = (T *)job.out + first;                                                                      \
-            for (int64_t j = 0; j < job.width; j++) out[j] = job.is_exclusive ? 0 : in[j];                      \
-            if (!job.is_exclusive) in += step;                                                                  \
-            T total = out[0];                                                                                   \
-            for (int64_t i = 1; job.width == 1 && i < length; i++) out[i * step] = total += in[(i - 1) * step]; \
-            for (int64_t i = 1; job.width > 1 && i < length; i++, in += step, out += step) {                    \
-                for (int64_t j = 0; j < job.width; j++) out[step + j] = out[j] + in[j];                         \
-            }                                                                                                   \
-        }                                                                                                       \
+#define DEFINE_TYPED_TASKS(V, T)                                                                                       \
+    static void count_##V(const RowCounting job, int64_t begin, int64_t end) {                                         \
+        const bool is_exact = (T)0.5 == 0;                                                                             \
+        const int64_t last = job.splits[end];                                                                          \
+        const int64_t usual =                                                                                          \
+            usual_bytes((last - job.splits[begin]) * (int64_t)sizeof(T), end - begin) / (int64_t)sizeof(T);            \
+        V lanes;                                                                                                       \
+        for (int i = 0; i < LANES(T); i++) lanes[i] = (T)i;                                                            \
+        T delta = *(const T *)job.deltas;                                                                              \
+        V offsets = lanes * delta;                                                                                     \
+        for (int64_t row = begin; row < end; row++) {                                                                  \
+            const T start = ((const T *)job.starts)[row * job.start_stride];                                           \
+            if (job.delta_stride) offsets = lanes * (delta = ((const T *)job.deltas)[row]);                            \
+            const int64_t first = job.splits[row], length = job.splits[row + 1] - first,                               \
+                          span = max_i64(length, usual);                                                               \
+            const int64_t whole = min_i64(span, last - first - LANES(T) + 1);                                          \
+            T *out = (T *)job.out + first;                                                                             \
+            int64_t i = 0;                                                                                             \
+            for (V next = start + offsets; i < whole; i += LANES(T), next += (T)(LANES(T) * delta)) {                  \
+                V##_store(out + i, is_exact ? next : start + (lanes + (T)i) * delta);                                  \
+            }                                                                                                          \
+            for (; i < length; i++) out[i] = start + (T)i * delta;                                                     \
+        }                                                                                                              \
+    }                                                                                                                  \
+    static void scan_##V(const RowScan job, int64_t begin, int64_t end) {                                              \
+        const int64_t step = job.is_reversed ? -job.width : job.width;                                                 \
+        for (int64_t row = begin; row < end; row++) {                                                                  \
+            const int64_t length = job.splits[row + 1] - job.splits[row];                                              \
+            if (length == 0) continue;                                                                                 \
+            const int64_t first = (job.is_reversed ? job.splits[row + 1] - 1 : job.splits[row]) * job.width;           \
+            const T *in = (const T *)job.in + first;                                                                   \
+            T *out = (T *)job.out + first;                                                                             \
+            if (length > 256) { /* The dense loop rounds less. */                                                      \
+                const T *start = job.is_exclusive ? NULL : in;                                                         \
+                const ScanBlock block = {out, start, start ? in + step : in, NULL, 1, 1, length - 1, step, job.width}; \
+                PER_ISA(scan_table)[job.dtype].sum(&block);                                                            \
+                continue;                                                                                              \
+            }                                                                                                          \
+            for (int64_t j = 0; j < job.width; j++) out[j] = job.is_exclusive ? 0 : in[j];                             \
+            if (!job.is_exclusive) in += step;                                                                         \
+            T total = out[0];                                                                                          \
+            for (int64_t i = 1; job.width == 1 && i < length; i++) out[i * step] = total += in[(i - 1) * step];        \
+            for (int64_t i = 1; job.width > 1 && i < length; i++, in += step, out += step) {                           \
+                for (int64_t j = 0; j < job.width; j++) out[step + j] = out[j] + in[j];                                \
+            }                                                                                                          \
+        }                                                                                                              \
     }
 
 DEFINE_TYPED_TASKS(vf32, float)

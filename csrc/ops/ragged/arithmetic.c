@@ -53,7 +53,7 @@ static void sum_gradient(Scope *s, const Backward *b) {
 }
 
 static Tensor *row_lengths(Scope *s, Tensor *splits) {
-    Tensor *ends = numbers(s, int_scalar(s, 1), size_along(s, splits, 0));
+    Tensor *ends = numbers(s, int_scalar(s, 1), axis_size(s, splits, 0));
     return sub(s, CALL(s, Gather, splits, ends), CALL(s, Gather, splits, sub(s, ends, int_scalar(s, 1))));
 }
 
@@ -74,14 +74,14 @@ static void give_as_segments(Scope *s, const Backward *b, Tensor *ids) {
                               [REDUCE_MIN] = OP(UnsortedSegmentMin)};
     Backward segments = *b;
     segments.op = by_kind[kind_of(b->op)];
-    segments.in = (Tensor *[]){b->in[0], ids, size_along(s, b->out[0], 0)};
+    segments.in = (Tensor *[]){b->in[0], ids, axis_size(s, b->out[0], 0)};
     segments.totals = (Gradient *[]){b->totals[0], NULL, NULL};
     segments.n_in = 3;
     if (!s->has_failed) segments.op->gradient(s, &segments);
 }
 
 static void segment_gradient(Scope *s, const Backward *b) {
-    give_as_segments(s, b, CALL(s, RaggedSpread, numbers(s, int_scalar(s, 0), size_along(s, b->out[0], 0)), b->in[1]));
+    give_as_segments(s, b, CALL(s, RaggedSpread, numbers(s, int_scalar(s, 0), axis_size(s, b->out[0], 0)), b->in[1]));
 }
 
 #define REDUCTION(kind, dtypes)                                                                                        \

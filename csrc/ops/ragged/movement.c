@@ -33,7 +33,7 @@ static void give_by_origin(Scope *s, const Backward *b, int n_sources, Tensor *f
     if (filler) in[2] = filler;
     bounds[0] = int_scalar(s, 0);
     for (int i = 0; i < n_sources; i++) {
-        bounds[i + 1] = add(s, bounds[i], size_along(s, b->in[2 * i], 0));
+        bounds[i + 1] = add(s, bounds[i], axis_size(s, b->in[2 * i], 0));
         in[2 * i] = numbers(s, bounds[i], bounds[i + 1]);
     }
     scope_apply(s, b->op, b->attrs, in, b->n_in, out, b->n_out);
@@ -77,7 +77,7 @@ static void measure_taken(const void *context, int64_t *lengths, int64_t begin, 
 static bool refuse_taken(const Taking *job, const int64_t *splits) {
     int64_t at = 0;
     while (at < job->indices->count - 1 && splits[at] <= splits[at + 1]) at++;
-    const int64_t row = load_index(job->indices->data, at, (int)dtype_size(job->indices->dtype));
+    const int64_t row = index_at(job->indices, at);
     const int bytes = (int)dtype_size(job->splits->dtype);
     return check_row(row, job->splits) &&
            MALFORMED("row %lld cannot run from %lld to %lld of %lld values", (long long)row,
@@ -216,7 +216,7 @@ SCOPED_KERNEL(pad_kernel) {
     const Tensor *values = c->in[0];
     int64_t rows = row_count(c->in[1]), longest;
     const int64_t *splits = checked_splits(s, c->in[1], values->dims[0], &longest);
-    const bool has_width = c->n_in > 3 && load_index(c->in[3]->data, 0, (int)dtype_size(c->in[3]->dtype)) >= 0;
+    const bool has_width = c->n_in > 3 && index_at(c->in[3], 0) >= 0;
     if (!splits || (!has_width && !set_items(c, values, 1, 2, (int64_t[]){rows, longest}))) return false;
     const RangeSource source = source_of(values, splits, splits);
     RowPadding job = {c->out[0]->data,
@@ -236,7 +236,7 @@ static void pad_gradient(Scope *s, const Backward *b) {
     if (wants(b, 0)) give_by_origin(s, b, 1, int_scalar(s, -1));
     if (!wants(b, 2)) return;
     Tensor *is_padding =
-        CALL(s, RaggedPad, zeros_like(s, b->in[0]), b->in[1], ones_like(s, b->in[2]), size_along(s, b->out[0], 1));
+        CALL(s, RaggedPad, zeros_like(s, b->in[0]), b->in[1], ones_like(s, b->in[2]), axis_size(s, b->out[0], 1));
     give(s, b, 2, CALL(s, Sum, mul(s, b->grad[0], is_padding)));
 }
 
@@ -278,7 +278,7 @@ SCOPED_KERNEL(unpad_kernel) {
 
 static void unpad_gradient(Scope *s, const Backward *b) {
     Tensor *x = b->in[0];
-    Tensor *padded = CALL(s, RaggedPad, grad_or_zeros(s, b, 0), b->out[1], scalar_like(s, 0, x), size_along(s, x, 1));
+    Tensor *padded = CALL(s, RaggedPad, grad_or_zeros(s, b, 0), b->out[1], scalar_like(s, 0, x), axis_size(s, x, 1));
     give(s, b, 0, reshape_like(s, padded, x));
 }
 

@@ -198,7 +198,7 @@ static bool ids_shape(Call *c) {
 static bool refuse_id(const Tensor *ids, int64_t rows, bool must_ascend) {
     int64_t at = 0, id = 0, least = 0;
     for (; at < ids->count; at++, least = must_ascend ? id : 0) {
-        id = load_index(ids->data, at, (int)dtype_size(ids->dtype));
+        id = index_at(ids, at);
         if (id < least || id >= rows) break;
     }
     return MALFORMED("the id %lld at position %lld is not in [%lld, %lld)%s", (long long)id, (long long)at,

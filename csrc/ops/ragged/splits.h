@@ -59,12 +59,7 @@ static inline int64_t item_bytes_of(const Tensor *x, int leading_axes) {
     return dims_product(x->dims, leading_axes, x->rank) * (int64_t)dtype_size(x->dtype);
 }
 
-// For gradients: the size of an axis as a scalar, and the numbers from `start` up to `end`.
-static inline Tensor *size_along(Scope *s, Tensor *x, int axis) {
-    const int64_t size = dim_of(x, axis);
-    return size == UNKNOWN ? CALL(s, Gather, shape_of(s, x), int_scalar(s, axis)) : int_scalar(s, size);
-}
-
+// For gradients: the numbers from `start` up to `end`.
 static inline Tensor *numbers(Scope *s, Tensor *start, Tensor *end) {
     return CALL(s, Range, start, end, int_scalar(s, 1));
 }
