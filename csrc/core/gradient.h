@@ -13,7 +13,6 @@ typedef struct Gradient {
     size_t n_rows, row_capacity;
 } Gradient;
 
-static inline bool gradient_is_empty(const Gradient *total) { return !total->dense && !total->n_rows; }
 void gradient_clear(Gradient *total);
 void gradient_add(Scope *s, Gradient *total, Tensor *gradient);
 

@@ -125,8 +125,7 @@ static PyObject *attr_object(const AttrSpec *spec, Attr value) {
     case ATTR_INTS: {
         PyObject *list = PyList_New(value.ints.count);
         for (int i = 0; list && i < value.ints.count; i++) {
-            PyList_SET_ITEM(list, i, PyLong_FromLongLong(value.ints.values[i]));
-            if (!PyList_GET_ITEM(list, i)) Py_CLEAR(list);
+            fill_item(&list, i, PyLong_FromLongLong(value.ints.values[i]));
         }
         return list;
     }
@@ -147,8 +146,7 @@ static PyObject *attr_object(const AttrSpec *spec, Attr value) {
 PyObject *attrs_tuple(const OpDef *op, const Attr *attrs) {
     PyObject *tuple = PyTuple_New(op->schema->n_attrs);
     for (int i = 0; tuple && i < op->schema->n_attrs; i++) {
-        PyTuple_SET_ITEM(tuple, i, attr_object(&op->schema->attrs[i], attrs[i]));
-        if (!PyTuple_GET_ITEM(tuple, i)) Py_CLEAR(tuple);
+        fill_item(&tuple, i, attr_object(&op->schema->attrs[i], attrs[i]));
     }
     return tuple;
 }

@@ -10,6 +10,12 @@
 // A table entry for a function of any of CPython's calling conventions.
 #define METHOD(name, function, flags, doc) {name, (PyCFunction)(void (*)(void))(function), flags, doc}
 
+// Stores a new reference in a new list or tuple. After NULL, which stands for an exception, `*sequence` is NULL too.
+static inline void fill_item(PyObject **sequence, Py_ssize_t index, PyObject *item) {
+    PySequence_Fast_ITEMS(*sequence)[index] = item;
+    if (!item) Py_CLEAR(*sequence);
+}
+
 // errors.c
 
 // Raises the error that the core recorded. Returns NULL.
@@ -130,6 +136,9 @@ Tensor *tensor_from_python(PyObject *value, DType dtype, bool *holds_tensors);
 PyObject *splits_of_rows(PyObject *module, PyObject *rows);
 PyObject *join_rows(PyObject *module, PyObject *args);
 
+// Raises the error for lists that are nested beyond MAX_RANK. Returns NULL.
+void *refuse_depth(void);
+
 // Whether `value` is a sequence to convert item by item, as strings, arrays and mappings are not.
 bool is_plain_sequence(PyObject *value);
 
@@ -237,7 +246,7 @@ void leave_python(void *state);
 // Reads a tuple with None for each unknown size, or None.
 bool parse_dims(PyObject *dims, Shape *shape);
 
-// graph_type.c
+// graph_type.c, graph_calls.c
 
 bool add_graph_type(PyObject *module);
 

@@ -18,8 +18,7 @@ static DType first_tensor_dtype(PyObject *value, int depth) {
 // Stacks a sequence with tensors in it, so that gradients reach them. Given a dtype, the tensors are cast to it.
 // Recursive: at most MAX_RANK deep.
 static Tensor *stack_items(PyObject *value, DType required, int depth) {
-    if (depth == MAX_RANK)
-        return raise_error(ERROR_INVALID_SHAPE, "the lists are nested more than %d deep, or contain themselves", depth);
+    if (depth == MAX_RANK) return refuse_depth();
     DType dtype = required == DT_INVALID ? first_tensor_dtype(value, 0) : required;
     PyObject *items = PySequence_Tuple(value);
     TensorList list = {0};

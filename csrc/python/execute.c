@@ -70,8 +70,7 @@ static PyObject *describe_output(const OpDef *op, int i) { return PyUnicode_From
 static PyObject *describe_each(const OpDef *op, int count, PyObject *(*describe)(const OpDef *, int)) {
     PyObject *tuple = PyTuple_New(count);
     for (int i = 0; tuple && i < count; i++) {
-        PyTuple_SET_ITEM(tuple, i, describe(op, i));
-        if (!PyTuple_GET_ITEM(tuple, i)) Py_CLEAR(tuple);
+        fill_item(&tuple, i, describe(op, i));
     }
     return tuple;
 }

@@ -219,7 +219,7 @@ static bool write_nested(Writer *w, PyObject *value, int depth) {
     return ok;
 }
 
-static bool refuse_depth(void) {
+void *refuse_depth(void) {
     return raise_error(ERROR_INVALID_SHAPE, "the lists are nested more than %d deep, or contain themselves", MAX_RANK);
 }
 

@@ -163,8 +163,7 @@ PyObject *compute_gradients(PyObject *const *args, bool (*run)(void *, Walk *), 
             PyObject *item = totals[i].n_rows  ? wrap_rows(&totals[i])
                              : totals[i].dense ? wrap_tensor(tensor_retain(totals[i].dense))
                                                : Py_NewRef(Py_None);
-            PyList_SET_ITEM(list, i, item);
-            if (!item) Py_CLEAR(list);
+            fill_item(&list, i, item);
         }
         gradient_clear(&totals[i]);
     }

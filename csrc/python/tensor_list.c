@@ -40,8 +40,7 @@ PyObject *share_tensors(Tensor *const *tensors, Py_ssize_t count) {
     for (Py_ssize_t i = 0; list && i < count; i++) {
         Tensor *kept = tensors[i] ? tensor_keep(tensors[i]) : NULL;
         PyObject *item = !tensors[i] ? Py_NewRef(Py_None) : kept ? wrap_tensor(kept) : raise_status();
-        PyList_SET_ITEM(list, i, item);
-        if (!item) Py_CLEAR(list);
+        fill_item(&list, i, item);
     }
     return list;
 }

@@ -65,8 +65,7 @@ PyObject *dims_tuple(int rank, const int64_t *dims) {
     if (rank == UNKNOWN) Py_RETURN_NONE;
     PyObject *tuple = PyTuple_New(rank);
     for (int i = 0; tuple && i < rank; i++) {
-        PyTuple_SET_ITEM(tuple, i, dims[i] == UNKNOWN ? Py_NewRef(Py_None) : PyLong_FromLongLong(dims[i]));
-        if (!PyTuple_GET_ITEM(tuple, i)) Py_CLEAR(tuple);
+        fill_item(&tuple, i, dims[i] == UNKNOWN ? Py_NewRef(Py_None) : PyLong_FromLongLong(dims[i]));
     }
     return tuple;
 }

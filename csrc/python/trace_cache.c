@@ -180,9 +180,7 @@ static PyObject *fill_template(PyObject *template, const TensorList *results) {
                          : PyTuple_CheckExact(template) ? PyTuple_New(count)
                                                         : Py_TYPE(template)->tp_alloc(Py_TYPE(template), count);
     for (Py_ssize_t i = 0; sequence && i < count; i++) {
-        PyObject *item = fill_template(PySequence_Fast_GET_ITEM(template, i), results);
-        PySequence_Fast_ITEMS(sequence)[i] = item;
-        if (!item) Py_CLEAR(sequence);
+        fill_item(&sequence, i, fill_template(PySequence_Fast_GET_ITEM(template, i), results));
     }
     return sequence;
 }

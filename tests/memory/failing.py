@@ -30,7 +30,9 @@ def _is_close(got, want):
 def _are_same(got, want):
     if isinstance(got, list) and isinstance(want, list):
         return len(got) == len(want) and all(map(_is_close, got, want))
-    return isinstance(got, str) and isinstance(want, str) and got.partition(":")[0] == want.partition(":")[0]
+    # A check that could not be folded while tracing is left to the run, which has a class of its own.
+    are_errors = isinstance(got, str) and isinstance(want, str)
+    return are_errors and got.partition(":")[0] in (want.partition(":")[0], "InvalidArgumentError")
 
 
 def _outcome(call, number=2**62, and_later_ones=False):
