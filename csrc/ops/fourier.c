@@ -1,10 +1,13 @@
-// Discrete Fourier transforms of the last axes. A Python function computes them, and their adjoints.
+// Discrete Fourier transforms of the last axes, and their adjoints.
+#include "kernels/fourier/fourier.h"
+
 #include "core/batch.h"
-#include "core/callback.h"
 #include "core/gradient.h"
 #include "core/shape_rule.h"
+#include "kernels/copy.h"
+#include "kernels/layout.h"
 
-enum { FUNCTION, RANK, IS_INVERSE, IS_REAL, IS_ADJOINT };
+enum { RANK, IS_INVERSE, IS_REAL, IS_ADJOINT };
 
 // The input has been cut or padded to fit. `length` is that of the real side's last axis, if there is a real side.
 static bool result_of(Call *c, DType *dtype, Shape *shape) {
@@ -13,8 +16,7 @@ static bool result_of(Call *c, DType *dtype, Shape *shape) {
     if (dtype_in(x->dtype, COMPLEX_TYPES) != (!is_real || gives_real))
         return fail(ERROR_INVALID_DTYPE, "the input cannot have dtype %s", dtype_name(x->dtype));
     int64_t length;
-    if (!require_rank(x, "the input", (int)max_i64(c->attrs[RANK].i, 1), MAX_RANK) ||
-        !read_int(c, 1, "fft_length", &length))
+    if (!require_rank(x, "the input", (int)c->attrs[RANK].i, MAX_RANK) || !read_int(c, 1, "fft_length", &length))
         return false;
     const DType real = dtype_real_part(x->dtype);
     *dtype = gives_real ? real : real == DT_FLOAT32 ? DT_COMPLEX64 : DT_COMPLEX128;
@@ -31,35 +33,46 @@ static bool result_of(Call *c, DType *dtype, Shape *shape) {
 static bool fourier_shape(Call *c) {
     DType dtype;
     Shape shape;
-    return result_of(c, &dtype, &shape) && (!c->is_symbolic || set_output(c, 0, dtype, shape.rank, shape.dims));
+    if (c->attrs[RANK].i < 1 || c->attrs[RANK].i > MAX_FOURIER_RANK) {
+        return fail(ERROR_INVALID_ARGUMENT, "cannot transform %lld axes", (long long)c->attrs[RANK].i);
+    }
+    return result_of(c, &dtype, &shape) && set_output(c, 0, dtype, shape.rank, shape.dims);
 }
 
-// The function takes the input and a vector of the attributes, the length and the size of the result's last axis.
+// The adjoint of a transform is the opposite one with the scaling left where it was.
 static bool fourier_kernel(Call *c) {
-    DType dtype;
-    Shape shape;
-    int64_t length;
-    if (!result_of(c, &dtype, &shape) || !read_int(c, 1, "fft_length", &length)) return false;
-    const Attr *attrs = c->attrs;
-    const int64_t settings[] = {attrs[RANK].i, attrs[IS_INVERSE].i,       attrs[IS_REAL].i, attrs[IS_ADJOINT].i,
-                                length,        shape.dims[shape.rank - 1]};
-    Tensor *in[] = {c->in[0], tensor_from_data(DT_INT64, 1, &(int64_t){sizeof settings / sizeof *settings}, settings)},
-           *result = NULL;
-    Callback *callback = (Callback *)attrs[FUNCTION].object;
-    const bool is_done = in[1] && callback->call(callback, in, 2, &result, 1);
-    tensor_release(in[1]);
-    if (!is_done) return false;
-    c->out[0] = result;
-    return (result && !tensor_is_symbolic(result) && result->dtype == dtype &&
-            may_have_shape(result, shape.rank, shape.dims)) ||
-           fail(ERROR_INTERNAL, "the transform did not give a tensor of shape %s", SHAPE_TEXT(&shape));
+    const Tensor *x = c->in[0], *out = c->out[0];
+    const int rank = (int)c->attrs[RANK].i, first = x->rank - rank;
+    const bool is_adjoint = c->attrs[IS_ADJOINT].i, goes_back = c->attrs[IS_INVERSE].i != is_adjoint;
+    const Tensor *signals = goes_back ? out : x, *spectra = goes_back ? x : out;
+    if (x->count == 0) {
+        fill_elements(out->data, zero_element, dtype_size(out->dtype), out->count);
+        return true;
+    }
+    if (c->attrs[IS_REAL].i && dim_of(spectra, -1) != dim_of(signals, -1) / 2 + 1) {
+        return fail(ERROR_SHAPE_MISMATCH, "frequencies of shape %s do not fit signals of shape %s", SHAPE_TEXT(spectra),
+                    SHAPE_TEXT(signals));
+    }
+    Fourier job = {out->data,
+                   x->data,
+                   out->dtype,
+                   x->dtype,
+                   dims_product(x->dims, 0, first),
+                   rank,
+                   .goes_back = goes_back,
+                   .is_scaled = c->attrs[IS_INVERSE].i,
+                   .paired_weight = !is_adjoint ? 1
+                                    : goes_back ? 0.5
+                                                : 2};
+    for (int i = 0; i < rank; i++) job.lengths[i] = signals->dims[first + i];
+    return run_fourier(&job);
 }
 
 static void fourier_gradient(Scope *s, const Backward *b) {
     const Attr *a = b->attrs;
     give(s, b, 0,
-         CALL_WITH(s, Fourier, ATTRS(a[FUNCTION], a[RANK], a[IS_INVERSE], a[IS_REAL], {.i = !a[IS_ADJOINT].i}),
-                   b->grad[0], b->in[1]));
+         CALL_WITH(s, Fourier, ATTRS(a[RANK], a[IS_INVERSE], a[IS_REAL], {.i = !a[IS_ADJOINT].i}), b->grad[0],
+                   b->in[1]));
 }
 
 static bool fourier_batch(Scope *s, const Batch *b) {
@@ -70,7 +83,7 @@ static bool fourier_batch(Scope *s, const Batch *b) {
 
 DEFINE_OP(Fourier,
           .signature =
-              "input: T=float32|float64|complex, length: Tlength=index; function: object, rank: int, is_inverse: bool, "
+              "input: T=float32|float64|complex, length: Tlength=index; rank: int, is_inverse: bool, "
               "is_real: bool, is_adjoint: bool -> output",
-          .flags = OP_INTERNAL | OP_CALLS_BACK, .shape = fourier_shape, .kernel = fourier_kernel,
+          .flags = OP_INTERNAL | OP_COSTLY, .shape = fourier_shape, .kernel = fourier_kernel,
           .gradient = fourier_gradient, .batch = fourier_batch);

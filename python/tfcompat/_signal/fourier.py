@@ -1,69 +1,21 @@
-"""Discrete Fourier transforms of the last one, two or three axes, which `numpy.fft` computes."""
+"""Discrete Fourier transforms of the last one, two or three axes."""
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
 
 from tfcompat import errors
-from tfcompat._core import Callback, Tensor, Untraced, constant, convert, ops
+from tfcompat._core import Tensor, convert, ops
 from tfcompat._dtypes import complex64, float32
 from tfcompat._sizes import Size, as_size, larger, resized, size_along
 from tfcompat._typing import TensorLike
 
-_BLOCK_ELEMENTS = 16_384
-
-
-def _transformed(x: Any, rank: int, is_inverse: bool, is_real: bool, is_adjoint: bool, length: int) -> Any:
-    """The adjoint of a transform is the opposite one with the scaling left where it was."""
-    goes_back = is_inverse != is_adjoint
-    norm: Any = "forward" if is_adjoint else None
-    outer, along = range(-rank, -1), np.fft.ifft if goes_back else np.fft.fft
-    # These frequencies stand for their negatives too.
-    paired = np.s_[..., 1 : (length + 1) // 2]
-    if is_real and goes_back:
-        if is_adjoint:
-            x = x.copy()
-            x[paired] *= 0.5
-        for axis in outer:
-            x = along(x, None, axis, norm)
-        return np.fft.irfft(x, length, -1, norm)
-    x = (np.fft.rfft if is_real else along)(x, None, -1, norm)
-    for axis in outer:
-        x = along(x, None, axis, norm)
-    if is_real and is_adjoint:
-        x[paired] *= 2
-    return x
-
-
-def _compute(inputs: list[Any]) -> list[Tensor]:
-    x = np.asarray(inputs[0])
-    rank, is_inverse, is_real, is_adjoint, length, last_size = np.asarray(inputs[1]).tolist()
-    dtype = x.real.dtype if is_real and is_inverse != is_adjoint else np.promote_types(x.dtype, np.complex64)
-    result = (np.empty if x.size else np.zeros)((*x.shape[:-1], last_size), dtype)
-    if x.size and last_size:
-        # NumPy takes an unscaled transform in 64 bits anyway, and far faster if it is given them a block at a time.
-        wide = x.dtype if is_inverse else np.promote_types(x.dtype, np.float64)
-        signals, spectra = (each.reshape(-1, *each.shape[-rank:]) for each in (x, result))
-        step = max(1, _BLOCK_ELEMENTS * len(signals) // x.size)
-        with np.errstate(all="ignore"):
-            for start in range(0, len(signals), step):
-                block = signals[start : start + step].astype(wide, copy=False)
-                spectra[start : start + step] = _transformed(block, rank, is_inverse, is_real, is_adjoint, length)
-    with Untraced():
-        return [constant(result)]
-
-
-@functools.cache
-def _callback() -> Callback:
-    return Callback(_compute)
-
 
 def _complex_transform(x: TensorLike, rank: int, is_inverse: bool, name: str | None) -> Tensor:
     x = convert(x, None, None if isinstance(x, np.ndarray) and x.dtype.kind == "c" else complex64)
-    return ops.Fourier(x, 0, _callback(), rank, is_inverse, False, False, name)
+    return ops.Fourier(x, 0, rank, is_inverse, False, False, name)
 
 
 def _frequency_count(length: Size) -> Size:
@@ -78,7 +30,7 @@ def _real_transform(x: TensorLike, fft_length: TensorLike, rank: int, is_inverse
             length = larger(2 * length - 2, 0)
             if type(length) is not int or length == 0:  # A lone frequency is dropped.
                 x = resized(x, -1, _frequency_count(length))
-        return ops.Fourier(x, length, _callback(), rank, is_inverse, True, False, name)
+        return ops.Fourier(x, length, rank, is_inverse, True, False, name)
     if not isinstance(fft_length, (list, tuple)):
         fft_length = ops.Unpack(ops.EnsureShape(fft_length, [rank], None), rank, 0, None)
     sizes = [as_size(each) for each in fft_length]
@@ -89,7 +41,7 @@ def _real_transform(x: TensorLike, fft_length: TensorLike, rank: int, is_inverse
         sizes[-1] = _frequency_count(length)
     for axis, size in enumerate(sizes, -rank):
         x = resized(x, axis, size)
-    return ops.Fourier(x, length, _callback(), rank, is_inverse, True, False, name)
+    return ops.Fourier(x, length, rank, is_inverse, True, False, name)
 
 
 def fft(input: TensorLike, name: str | None = None) -> Tensor:
