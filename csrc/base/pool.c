@@ -37,11 +37,13 @@ typedef struct Stretch {
     void *context;
     int64_t count, grain;
     int64_t origin, direction;  // With `n` chunks left, the next is `origin + n * direction`.
+    atomic_int caller_cpu;      // Any thread may read it.
 } Stretch;
 
 static struct {
     _Alignas(2 * CACHE_LINE) atomic_bool is_busy;
     bool is_backward;
+    int64_t last_alarm;
     _Alignas(2 * CACHE_LINE) atomic_int sleepers;
     atomic_int alarms;  // Sleepers wait for it to change.
     atomic_int workers;
@@ -60,12 +62,25 @@ static void relax(void) {
 
 static int64_t state_of(const Stretch *stretch) { return atomic_load_explicit(&stretch->state, memory_order_acquire); }
 
-static void run_stretch(Stretch *stretch, long long state) {
+// False if it is too soon. Workers that are asleep again before they could have finished spinning have no CPU of their
+// own, and waking them for each of many short jobs would take longer than the jobs.
+static bool wake_workers(void) {
+    if (!atomic_load(&pool.sleepers)) return true;
+    const int64_t now = monotonic_nanoseconds();
+    if (now - pool.last_alarm < SPIN_NANOSECONDS) return false;
+    pool.last_alarm = now;
+    atomic_fetch_add(&pool.alarms, 1);
+    syscall(SYS_futex, &pool.alarms, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+    return true;
+}
+
+static void run_stretch(Stretch *stretch, long long state, bool should_wake) {
     bool has_joined = false;
     while (state >= ONE_CHUNK) {
         const long long next_state = state - ONE_CHUNK + !has_joined;
         if (!atomic_compare_exchange_weak(&stretch->state, &state, next_state)) continue;
         has_joined = true;
+        should_wake = should_wake && !wake_workers();
         const int64_t begin = (stretch->origin + state / ONE_CHUNK * stretch->direction) * stretch->grain;
         stretch->task(stretch->context, begin, min_i64(begin + stretch->grain, stretch->count));
         state = next_state;
@@ -77,7 +92,7 @@ static void run_stretch(Stretch *stretch, long long state) {
 // and again in the next, so a thread helps only those that are well behind it.
 static int64_t run_own_stretch(Stretch *own, int64_t state) {
     const int64_t start = monotonic_nanoseconds();
-    run_stretch(own, state);
+    run_stretch(own, state, own == pool.stretches);
     const int64_t end = monotonic_nanoseconds();
     return end + min_i64(end - start + MIN_PATIENCE, MAX_PATIENCE) / 2;
 }
@@ -102,19 +117,28 @@ static void sleep_until_called(const Stretch *own) {
     atomic_fetch_sub(&pool.sleepers, 1);
 }
 
+// The system may wake a worker on the caller's own CPU. Spinning there would stop the very thread that it waits for.
+static bool is_in_the_way(const Stretch *own) {
+    return atomic_load_explicit(&own->caller_cpu, memory_order_relaxed) == sched_getcpu();
+}
+
 static void *work(void *own_stretch) {
     Stretch *own = own_stretch;
     const int thread = (int)(own - pool.stretches);
     for (;;) {
-        int64_t state = spin_for_chunks(own, thread < pool_size() ? monotonic_nanoseconds() + SPIN_NANOSECONDS : 0);
+        const bool spins = thread < pool_size() && !is_in_the_way(own);
+        int64_t state = spin_for_chunks(own, spins ? monotonic_nanoseconds() + SPIN_NANOSECONDS : 0);
         if (!state) {
             sleep_until_called(own);
             continue;
         }
-        while (state) state = spin_for_chunks(own, run_own_stretch(own, state));
+        while (state) {
+            const int64_t helping_time = run_own_stretch(own, state);
+            state = is_in_the_way(own) ? 0 : spin_for_chunks(own, helping_time);
+        }
         for (int i = 1, threads = pool.workers + 1; i < threads; i++) {
             Stretch *other = &pool.stretches[(thread + i) % threads];
-            run_stretch(other, state_of(other));
+            run_stretch(other, state_of(other), false);
         }
     }
     return NULL;
@@ -124,18 +148,20 @@ static void *work(void *own_stretch) {
 static void finish_stretch(Stretch *stretch, int64_t helping_time) {
     int64_t state = state_of(stretch);
     while (state >= ONE_CHUNK && state % ONE_CHUNK && monotonic_nanoseconds() < helping_time) state = state_of(stretch);
-    run_stretch(stretch, state);
+    run_stretch(stretch, state, false);
 }
 
 static void share_out(int64_t count, int64_t grain, RangeTask task, void *context, int size) {
     while (pool.workers + 1 < size && start_thread(work, &pool.stretches[pool.workers + 1])) pool.workers++;
     const int64_t chunks = ceil_div(count, grain);
     const int threads = (int)min_i64(min_i64(size, pool.workers + 1), chunks);
+    const int cpu = sched_getcpu();
     pool.is_backward = !pool.is_backward;
     int64_t state = 0;
     for (int64_t i = threads - 1, end = chunks, first; i >= 0; i--, end = first) {
         Stretch *stretch = &pool.stretches[i];
         first = i ? chunks * i / threads : 0;
+        atomic_store_explicit(&stretch->caller_cpu, cpu, memory_order_relaxed);
         stretch->task = task;
         stretch->context = context;
         stretch->count = count;
@@ -143,11 +169,6 @@ static void share_out(int64_t count, int64_t grain, RangeTask task, void *contex
         stretch->origin = pool.is_backward ? first - 1 : end;
         stretch->direction = pool.is_backward ? 1 : -1;
         atomic_store_explicit(&stretch->state, state = (end - first) * ONE_CHUNK, memory_order_release);
-    }
-    // A worker that falls asleep at this very moment misses the job, which the caller then does itself.
-    if (atomic_load_explicit(&pool.sleepers, memory_order_relaxed)) {
-        atomic_fetch_add(&pool.alarms, 1);
-        syscall(SYS_futex, &pool.alarms, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
     }
 
     const int64_t helping_time = run_own_stretch(&pool.stretches[0], state);
