@@ -169,7 +169,7 @@ Tensor *apply_single(const OpDef *op, const Attr *attrs, Tensor *const *in, int 
 
 // The dtype of a tensor or a variable, else DT_INVALID.
 static inline DType operand_dtype(PyObject *value) {
-    if (is_tensor(value)) return tensor_of(value)->dtype;
+    if (is_tensor(value)) return header_of(value)->dtype;
     if (PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyList_CheckExact(value)) return DT_INVALID;
     return is_variable(value) ? ((PyVariable *)value)->dtype : DT_INVALID;
 }

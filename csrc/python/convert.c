@@ -109,7 +109,7 @@ static PyObject *convert_arguments(PyObject *const *args, Py_ssize_t count, bool
     if (!check_count("convert", count, 1, 3)) return NULL;
     if ((count > 1 && !parse_dtype(args[1], &how.dtype)) || (count > 2 && !parse_dtype(args[2], &how.hint)))
         return NULL;
-    if (is_tensor(args[0]) && (how.dtype == DT_INVALID || how.dtype == tensor_of(args[0])->dtype)) {
+    if (is_tensor(args[0]) && (how.dtype == DT_INVALID || how.dtype == header_of(args[0])->dtype)) {
         return Py_NewRef(args[0]);
     }
     return wrap_tensor(to_tensor(args[0], how));

@@ -38,7 +38,7 @@ static void keep_pending(PyTensor *self) {
 // Asks `_intermediates.py` about the running instruction, and remembers its answers. -1 on failure.
 static int result_is_intermediate(void) {
     static struct Place {
-        const PyCodeObject *code;  // It may have gone, and then the answer may be wrong.
+        PyCodeObject *code;  // Kept alive, so that no other code takes its address.
         int position, answer;
     } known[KNOWN_PLACES];
     PyFrameObject *frame = PyEval_GetFrame();
@@ -56,9 +56,12 @@ static int result_is_intermediate(void) {
     PyObject *answer = ask ? PyObject_CallFunction(ask, "Oi", code, position) : NULL;
     Py_XDECREF(ask);
     if (!answer) return -1;
-    *place = (struct Place){code, position, answer == Py_True};
+    const bool is_intermediate = answer == Py_True;
+    PyCodeObject *replaced = place->code;
+    *place = (struct Place){(PyCodeObject *)Py_NewRef(code), position, is_intermediate};
+    Py_XDECREF(replaced);
     Py_DECREF(answer);
-    return place->answer;
+    return is_intermediate;
 }
 
 static Expression *pending_of(PyObject *value) { return is_tensor(value) ? ((PyTensor *)value)->pending : NULL; }

@@ -44,6 +44,11 @@ bool require_ragged(const Tensor *values, const Tensor *splits) {
     return require_rank(values, "values", 1, MAX_RANK) && require_splits(splits);
 }
 
+static bool check_count_of_values(int64_t in_rows, int64_t items) {
+    return in_rows == items ||
+           MALFORMED("the rows hold %lld values, but there are %lld", (long long)in_rows, (long long)items);
+}
+
 static bool check_splits(const int64_t *splits, int64_t rows, int64_t items, int64_t *longest) {
     if (splits[0] != 0) return MALFORMED("the first row must start at 0, not at %lld", (long long)splits[0]);
     const int64_t most = longest_row(splits, rows, longest != NULL);
@@ -54,8 +59,7 @@ static bool check_splits(const int64_t *splits, int64_t rows, int64_t items, int
                          (long long)splits[row + 1]);
     }
     if (longest) *longest = most;
-    return items == UNKNOWN || splits[rows] == items ||
-           MALFORMED("the rows hold %lld values, but there are %lld", (long long)splits[rows], (long long)items);
+    return items == UNKNOWN || check_count_of_values(splits[rows], items);
 }
 
 const int64_t *checked_splits(Scope *s, const Tensor *splits, int64_t items, int64_t *longest) {
@@ -84,6 +88,17 @@ SCOPED_KERNEL(longest_kernel) {
 // Checks splits against their values.
 DEFINE_OP(RaggedLongestRow, .signature = "values: T=any, splits: Tsplits=index -> length",
           .flags = OP_INTERNAL | OP_SHAPE_ONLY | OP_CHECKS, .shape = longest_shape, .kernel = longest_kernel);
+
+static bool count_kernel(Call *c) {
+    const Tensor *splits = c->in[1];
+    const size_t bytes = dtype_size(splits->dtype);
+    memcpy(c->out[0]->data, element_at(splits->data, row_count(splits), bytes), bytes);
+    return check_count_of_values(load_index(c->out[0]->data, 0, (int)bytes), c->in[0]->dims[0]);
+}
+
+// The same for splits that are known to ascend from 0.
+DEFINE_OP(RaggedCountValues, .signature = "values: T=any, splits: Tsplits=index -> count",
+          .flags = OP_INTERNAL | OP_SHAPE_ONLY | OP_CHECKS, .shape = longest_shape, .kernel = count_kernel);
 
 static bool same_shape_rule(Call *c) {
     const Tensor *x = c->in[0], *y = c->in[1];

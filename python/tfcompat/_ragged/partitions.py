@@ -35,9 +35,9 @@ def _partition(values: Any, partition: Any) -> Tensor:
     return partition
 
 
-def _checked(values: Any, splits: Tensor, length: Any = None) -> RaggedTensor:
+def _checked(values: Any, splits: Tensor, length: Any = None, check: Any = ops.RaggedLongestRow) -> RaggedTensor:
     if type(values) is Tensor:
-        ops.RaggedLongestRow(values, splits)
+        check(values, splits)
     else:
         rows.longest_row(values := operand(values), splits)
     return wrap(values, splits, length)
@@ -51,7 +51,7 @@ def from_splits(values: Any, splits: Any) -> RaggedTensor:
 def from_lengths(values: Any, lengths: Any) -> RaggedTensor:
     """`RaggedTensor.from_row_lengths`."""
     lengths = _partition(values, lengths)
-    ragged = _checked(values, ops.RaggedSplitsOfLengths(lengths))
+    ragged = _checked(values, ops.RaggedSplitsOfLengths(lengths), None, ops.RaggedCountValues)
     ragged._row_lengths = lengths
     return ragged
 
@@ -69,7 +69,7 @@ def from_limits(values: Any, limits: Any) -> RaggedTensor:
 
 def from_ids(values: Any, ids: Any, count: Any) -> RaggedTensor:
     """`RaggedTensor.from_value_rowids`."""
-    return _checked(values, ops.RaggedSplitsOfIds(_partition(values, ids), count))
+    return _checked(values, ops.RaggedSplitsOfIds(_partition(values, ids), count), None, ops.RaggedCountValues)
 
 
 def from_uniform_length(values: Any, length: Any, count: Any) -> RaggedTensor:
