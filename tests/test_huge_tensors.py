@@ -4,11 +4,13 @@ The input repeats a short pattern, so what each result must be follows from NumP
 """
 
 import os
+import resource
 
 import numpy as np
 import pytest
 
 import tfcompat as tf
+from memory import cap_memory
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TFCOMPAT_TEST_HUGE"), reason="TFCOMPAT_TEST_HUGE is not set")
 
@@ -18,6 +20,15 @@ SIZE = ROWS * WIDTH
 FAR = SIZE - 1000
 ROW = np.random.default_rng(0).permutation(WIDTH).astype(np.uint8)
 assert FAR > 2**31 and ROWS % 1000 == 0
+
+
+@pytest.fixture(scope="module", autouse=True)
+def within_ten_gib():
+    """An op whose scratch memory is several times its result fails here."""
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    cap_memory(10 << 30)
+    yield
+    resource.setrlimit(resource.RLIMIT_AS, before)
 
 
 @pytest.fixture(scope="module")
@@ -186,7 +197,7 @@ def test_far_writes(write):
     assert (got.size, got[FAR], np.count_nonzero(got)) == (SIZE, 9, 1)
 
 
-def test_a_search(x):
+def test_long_repeats_and_a_search():
     steps = tf.repeat(np.uint8([1, 2]), index(FAR, SIZE - FAR))
     assert tf.searchsorted(steps, np.uint8([2, 3]), out_type=tf.int64).numpy().tolist() == [FAR, SIZE]
 

@@ -1,9 +1,17 @@
 """Trials of memory: failing allocations, long runs, and input past the limits. Each needs a process of its own."""
 
 import os
+import resource
 import subprocess
 import sys
 from pathlib import Path
+
+
+def cap_memory(spare_bytes):
+    """Lets the address space of this process grow by no more than this."""
+    with open("/proc/self/statm") as sizes:
+        used = int(sizes.read().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + spare_bytes, resource.getrlimit(resource.RLIMIT_AS)[1]))
 
 
 def run_trial(module, *arguments, **settings):

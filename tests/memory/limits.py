@@ -15,6 +15,8 @@ import numpy as np
 import tfcompat as tf
 from tfcompat import _core
 
+from . import cap_memory
+
 SPARE_MEMORY = 1 << 30
 CPU_SECONDS = 30  # Against hangs and exponential work. No case takes more than about one.
 HUGE, ABOVE_THE_CAP, MAX_NESTING = 1 << 40, 1 << 30, 256
@@ -31,12 +33,6 @@ def case(function):
 
 def _traced(function):
     return tf.function(function, autograph=False)
-
-
-def _cap_memory(spare_bytes):
-    with open("/proc/self/statm") as sizes:
-        used = int(sizes.read().split()[0]) * resource.getpagesize()
-    resource.setrlimit(resource.RLIMIT_AS, (used + spare_bytes, resource.getrlimit(resource.RLIMIT_AS)[1]))
 
 
 def _refused(classes, function, *arguments):
@@ -104,9 +100,15 @@ def memory_that_runs_out_bit_by_bit():
         while True:
             held.append(tf.zeros([1 << 20]))
 
-    _cap_memory(100 << 20)
+    cap_memory(100 << 20)
     _refused(TOO_LARGE, hoard, [])
     assert tf.reduce_sum(tf.ones([1 << 23], tf.int32)) == 1 << 23
+
+
+@case
+def memory_for_long_repeats():
+    cap_memory(100 << 20)
+    assert tf.repeat(np.uint8([1, 2]), [1 << 24, 1])[-2:].numpy().tolist() == [1, 2]
 
 
 LIBRARY_CALLS = {
@@ -122,7 +124,7 @@ def _survived_tight_caps(call):
     """Threads and OpenBLAS map memory of their own."""
     x = tf.constant(np.eye(400))
     for spare_mib in range(0, 512, 8):
-        _cap_memory(spare_mib << 20)
+        cap_memory(spare_mib << 20)
         with contextlib.suppress(tf.errors.ResourceExhaustedError, MemoryError):
             call(x)
             return
@@ -468,7 +470,7 @@ def _run_here(function, stack_kib):
         except Exception:
             print(traceback.format_exc(-3)[-600:], flush=True)
 
-    _cap_memory(SPARE_MEMORY)
+    cap_memory(SPARE_MEMORY)
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     tf.config.threading.set_intra_op_parallelism_threads(2)  # Each thread's stack counts against the cap.

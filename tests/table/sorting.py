@@ -126,6 +126,9 @@ ROWS = [
         "repeat",
         check(args(data(2, 3), 2), args(data(2, 3), [2, 0, 19], -1), dtypes=(*EACH_WIDTH, string, boolean)),
         check(
+            args(data(2, 3), [2, 0, 199], 1), args(data(2, 2, 3), [150, 1], 1), dtypes=(*EACH_WIDTH, string, boolean)
+        ),
+        check(
             args(data(), 3),
             args(data(), [2], 0),
             args(data(2, 3, 2), [3], 1),

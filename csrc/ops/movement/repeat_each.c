@@ -1,5 +1,6 @@
 // Repeating each element along an axis.
 #include "kernels/copy.h"
+#include "kernels/ragged.h"
 #include "kernels/reduce/lanes.h"
 #include "kernels/selection.h"
 #include "ops/movement/movement.h"
@@ -40,8 +41,27 @@ static bool repeat_shape(Call *c) {
     return set_output(c, 0, x->dtype, shape.rank, shape.dims);
 }
 
+// Needs scratch memory for each input position, and none for each output position.
+static bool repeat_in_runs(const Call *c, Lanes lanes, int64_t total) {
+    Tensor *bounds = tensor_new(DT_INT64, 1, &(int64_t){lanes.length + 1});
+    if (!bounds) return false;
+    int64_t *splits = bounds->data;
+    splits[0] = 0;
+    for (int64_t i = 0; i < lanes.length; i++)
+        splits[i + 1] = splits[i] + min_i64(max_i64(index_at(c->in[1], i), 0), total - splits[i]);
+    splits[lanes.length] = total;
+    const int64_t bytes = lanes.inner * (int64_t)dtype_size(c->in[0]->dtype);
+    for (int64_t i = 0; i < lanes.outer; i++) {
+        spread_items((char *)c->out[0]->data + i * total * bytes, (char *)c->in[0]->data + i * lanes.length * bytes,
+                     splits, lanes.length, bytes);
+    }
+    tensor_release(bounds);
+    return true;
+}
+
 static bool repeat_kernel(Call *c) {
     enum { STRIDE = 8 };  // Positions are written this many at a time, so that few repeats take no branch.
+    enum { LONG_RUN = 64 };
     const Tensor *x = c->in[0], *repeats = c->in[1];
     Tensor *out = c->out[0];
     const int axis = *PLAN(c, int);
@@ -57,6 +77,7 @@ static bool repeat_kernel(Call *c) {
         copy_run(&copy);
         return true;
     }
+    if (total / lanes.length >= LONG_RUN) return repeat_in_runs(c, lanes, total);
     Tensor *sources = tensor_new(DT_INT64, 1, &(int64_t){total + STRIDE});
     if (!sources) return false;
     int64_t *positions = sources->data;
