@@ -125,6 +125,8 @@ def _traced(rng, function, tensors):
 
 def _compare(eager, traced):
     for x, y in zip(eager, traced, strict=True):
+        if 0 in x.shape and 0 in y.shape and x.ndim != y.ndim:
+            continue  # A loop that never runs cannot learn the shape of its elements.
         if x.shape != y.shape or x.dtype != y.dtype:
             raise Fault(f"{x.dtype} {x.shape} eagerly, but {y.dtype} {y.shape} in a graph")
         # Fusion may round differently, and these inputs can magnify that without bound.
