@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import re
+import statistics
 import subprocess
 import sys
 import textwrap
@@ -82,8 +83,13 @@ def _main_table(comparisons: list[Comparison]) -> str:
     for work in (*SWEPT, *PROGRAMS):
         members = _members(comparisons, work)
         target = "{}x ({}x)".format(*work.targets) if work.targets else ""
-        rows.append([work.title, _cell(members), target, str(len(members)), str(summarize(members).at_limit)])
-    return _table(["Work", "Measured", "Target", "Cases", "At the machine's limit"], rows)
+        rest = [each for each in members if not each.is_at_limit]
+        shares = [each.share for each in members if each.share]
+        share = f"{statistics.median(shares):.0%}" if 2 * len(shares) > len(members) else ""
+        at_limit = f"{len(members) - len(rest)} of {len(members)}"
+        others = _times(summarize(rest).mean) if 0 < len(rest) < len(members) else ""
+        rows.append([work.title, _cell(members), target, share, at_limit, others])
+    return _table(["Work", "Measured", "Target", "Median share of the limit", "At the limit", "Mean of the rest"], rows)
 
 
 def _interface_table(comparisons: list[Comparison]) -> str:

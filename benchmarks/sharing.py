@@ -13,7 +13,7 @@ import numpy as np
 from .limits import THREADS
 
 SIDES = (201, 317, 1001, 3001)
-SECONDS, TURNS = 0.25, 4
+SECONDS, TURNS = 0.1, 12
 
 
 def _mean_seconds(call: Callable[[], Any]) -> float:

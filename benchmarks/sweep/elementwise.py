@@ -75,6 +75,7 @@ BINARY = {
 }
 
 
+@recipe("nn.leaky_relu", dtypes=("float16", "float32", "float64"))  # Of integers, the libraries give different dtypes.
 @recipe(*UNARY)
 def _unary(d: Draw) -> Forms:
     domain, *forms = UNARY[d.function]
