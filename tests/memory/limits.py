@@ -111,6 +111,12 @@ def memory_for_long_repeats():
     assert tf.repeat(np.uint8([1, 2]), [1 << 24, 1])[-2:].numpy().tolist() == [1, 2]
 
 
+@case
+def memory_for_a_scan_of_bytes():
+    cap_memory(100 << 20)
+    assert tf.cumsum(tf.ones([1 << 24], tf.uint8))[-2:].numpy().tolist() == [255, 0]
+
+
 LIBRARY_CALLS = {
     "product": lambda x: x @ x,
     "complex_product": lambda x: tf.complex(x, x) @ tf.complex(x, x),

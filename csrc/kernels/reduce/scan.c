@@ -34,6 +34,10 @@
 
 DEFINE_SCALAR_SCAN(product_complex64, float _Complex, 1, (y * terms[at]))
 DEFINE_SCALAR_SCAN(product_complex128, double _Complex, 1, (y * terms[at]))
+DEFINE_SCALAR_SCAN(sum_uint8, uint8_t, 0, (y + terms[at]))
+DEFINE_SCALAR_SCAN(sum_uint16, uint16_t, 0, (y + terms[at]))
+DEFINE_SCALAR_SCAN(product_uint8, uint8_t, 1, (y * terms[at]))
+DEFINE_SCALAR_SCAN(product_uint16, uint16_t, 1, (1u * y * terms[at]))
 DEFINE_RECURRENCE(recurrence_float32, float)
 DEFINE_RECURRENCE(recurrence_float64, double)
 DEFINE_RECURRENCE(recurrence_complex64, float _Complex)
@@ -92,6 +96,9 @@ enum { STRIP = 32, BAND = 512 };
 DEFINE_LOGSUMEXP_SCAN(logsumexp_float32, float, DT_FLOAT32)
 DEFINE_LOGSUMEXP_SCAN(logsumexp_float64, double, DT_FLOAT64)
 
+// These are scanned as they are, since widening them would take up to eight times the result's memory.
+static bool is_narrow_integer(DType dtype) { return dtype_in(dtype, INTEGER_TYPES) && dtype_size(dtype) < 4; }
+
 static ScanLoop choose_loop(ScanKind kind, DType dtype) {
     static const ScanLoop recurrences[DT_COUNT] = {[DT_FLOAT32] = recurrence_float32,
                                                    [DT_FLOAT64] = recurrence_float64,
@@ -100,6 +107,8 @@ static ScanLoop choose_loop(ScanKind kind, DType dtype) {
     if (kind == SCAN_LOGSUMEXP) return dtype == DT_FLOAT32 ? logsumexp_float32 : logsumexp_float64;
     if (kind == SCAN_RECURRENCE) return recurrences[dtype];
     if (dtype_in(dtype, COMPLEX_TYPES)) return dtype == DT_COMPLEX64 ? product_complex64 : product_complex128;
+    if (dtype_size(dtype) == 1) return kind == SCAN_SUM ? sum_uint8 : product_uint8;
+    if (dtype_size(dtype) == 2) return kind == SCAN_SUM ? sum_uint16 : product_uint16;
     const ScanLoops *loops = &(*FOR_CPU(scan_table))[dtype];
     return kind == SCAN_SUM ? loops->sum : loops->product;
 }
@@ -227,7 +236,8 @@ static void scan_as_columns(void *context, int64_t begin, int64_t end) {
 static bool suits_columns(const Scan *scan) {
     const Lanes *lanes = &scan->lanes;
     const size_t bytes = dtype_size(scan->dtype);
-    if (scan->kind == SCAN_RECURRENCE || dtype_in(scan->dtype, COMPLEX_TYPES)) return false;
+    if (scan->kind == SCAN_RECURRENCE || dtype_in(scan->dtype, COMPLEX_TYPES) || is_narrow_integer(scan->dtype))
+        return false;
     return gains_as_columns(lanes, bytes) ||
            (scan->kind == SCAN_PRODUCT && lanes->inner == 1 && lanes->outer >= ARRANGED_ROWS &&
             ARRANGED_ROWS * lanes->length * (int64_t)bytes <= ARRANGED_BYTES);
@@ -249,7 +259,8 @@ static void scan_in_dtype(const Scan *given, DType dtype, void *out, const void 
     ScanJob job = plan_scan(&scan, out, terms, addends);
     if (element_count(&lanes) <= TILE_ELEMENTS) {
         job.loop(&job.whole);
-    } else if (scan.kind == SCAN_SUM && lanes.inner == 1 && lanes.outer == 1 && lanes.length > 4 * TILE_ELEMENTS) {
+    } else if (scan.kind == SCAN_SUM && lanes.inner == 1 && lanes.outer == 1 && lanes.length > 4 * TILE_ELEMENTS &&
+               !is_narrow_integer(dtype)) {
         sum_long_row(&job);
     } else if (lanes.outer >= 4 * pool_size() || lanes.inner * cost < MIN_SHARED_ROW) {
         parallel_for_items(lanes.outer, slab_cost, scan_slabs, &job);
@@ -261,7 +272,7 @@ static void scan_in_dtype(const Scan *given, DType dtype, void *out, const void 
 }
 
 bool run_scan(const Scan *scan, void *out, const void *terms, const void *addends) {
-    const DType working = dtype_for_arithmetic(scan->dtype);
+    const DType working = is_narrow_integer(scan->dtype) ? scan->dtype : dtype_for_arithmetic(scan->dtype);
     if (dtype_size(working) == dtype_size(scan->dtype)) {
         scan_in_dtype(scan, working, out, terms, addends);
         return true;
