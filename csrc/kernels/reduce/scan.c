@@ -66,7 +66,7 @@ DECLARE_PER_ISA(const LoopTable, log1p_loops);
                 for (int64_t i = 0, at = j * rows; i < rows; i++, at++) {                                          \
                     const T x = terms[i * step + j];                                                               \
                     rises[at] = x > top;                                                                           \
-                    values[at] = x == top ? 0 : -(T)fabs(x - top);                                                 \
+                    values[at] = x == top ? 0 : -(T)fabs((double)(x - top));                                       \
                     tops[at] = top = x > top ? x : top;                                                            \
                 }                                                                                                  \
                 latest[j] = top;                                                                                   \

@@ -26,7 +26,7 @@ DEFINE_LOOPS(next_after, FLOATS, VECTOR_BINARY, _Generic(x, vf32: vf32_next_afte
 // Vectors cannot divide integers, but a quotient of floats with some bits to spare rounds the right way.
 #define REAL_FOR(T) __typeof__(__builtin_choose_expr(sizeof(T) < 4, 1.0F, 1.0))
 #define REAL(x) ((REAL_FOR(T))(x))
-#define WHOLE_PART(x) ((int32_t)(sizeof(T) < 4 ? (y ? (x) : 0) : fabs(x) < 0x1p31 ? (x) : -0x1p31))
+#define WHOLE_PART(x) ((int32_t)(sizeof(T) < 4 ? (y ? (x) : 0) : fabs((double)(x)) < 0x1p31 ? (x) : -0x1p31))
 #define FLOOR(x) _Generic(x, float: floorf, double: floor)(x)
 
 // With one positive divisor, half a unit is margin enough for multiplying by its reciprocal instead.
