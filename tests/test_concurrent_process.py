@@ -175,7 +175,7 @@ def test_exit_while_daemon_threads_work(delay):
             threading.Thread(target=run, daemon=True).start()
 
         repeat_in_background(
-            lambda: tf.linalg.svd(x @ x),
+            lambda: tf.linalg.svd(tf.matmul(x, x)),  # NumPy's own product can hang the exit.
             lambda: v.assign_add(np.ones((600, 600), np.float32)),
             lambda: tf.function(lambda x: x + 1)(1),
         )
