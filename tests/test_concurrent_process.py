@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from test_process import output_of
+from processes import output_of
 
 # `.ci/trials/threads` raises it.
 EFFORT = int(os.environ.get("TFCOMPAT_TEST_EFFORT", "1"))

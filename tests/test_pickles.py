@@ -13,7 +13,7 @@ import pytest
 
 import tfcompat as tf
 from pickles.samples import SAMPLES, assert_tensor
-from test_process import output_of
+from processes import output_of
 
 FOLDER = Path(__file__).parent / "pickles"
 STORED = sorted(FOLDER.glob("*/*.pickle"))
