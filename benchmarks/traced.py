@@ -12,7 +12,7 @@ import numpy as np
 
 from .job import Job, Timed
 from .libraries import Library
-from .programs import CHAIN_LENGTHS, NETWORKS, RATE, arithmetic, transcendental
+from .programs import CHAIN_LENGTHS, NETWORKS, RATE, arithmetic, transcendental, unavoidable_work
 
 ACTIVATIONS = {"small": (12, 33), "medium": (250, 384), "large": (4000, 768)}
 PASSES = {"small": 100, "medium": 3000, "large": 100_000}
@@ -268,6 +268,6 @@ def prepare(job: Job, library: Library) -> Timed | None:
         step()  # so that a training step's loss shows the update before it
         return [library.to_numpy(result) for result in step()]
 
-    return Timed(
-        "new_step()()" if job.interface == "first" else "step()", {"step": step, "new_step": new_step}, results
-    )
+    statement = "new_step()()" if job.interface == "first" else "step()"
+    work = unavoidable_work(job) if job.interface != "first" else ()
+    return Timed(statement, {"step": step, "new_step": new_step}, results, *work)

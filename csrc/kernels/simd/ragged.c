@@ -9,9 +9,10 @@
 
 enum { MAX_USUAL_BYTES = 320, PREFETCHED_ROWS = 16 };
 
+// A little under twice the mean, which whole vectors then round up.
 ALWAYS_INLINE int64_t usual_bytes(int64_t all_bytes, int64_t runs) {
-    const int64_t twice_the_mean = 2 * all_bytes / max_i64(runs, 1);
-    return twice_the_mean > MAX_USUAL_BYTES ? 0 : twice_the_mean;
+    const int64_t bytes = (2 * all_bytes - all_bytes / 8) / max_i64(runs, 1);
+    return bytes > MAX_USUAL_BYTES ? 0 : bytes;
 }
 
 ALWAYS_INLINE void copy_over(char *out, const char *out_end, const char *in, const char *in_end, int64_t bytes,
