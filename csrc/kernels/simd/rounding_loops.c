@@ -29,12 +29,14 @@ DEFINE_LOOPS(next_after, FLOATS, VECTOR_BINARY, _Generic(x, vf32: vf32_next_afte
 #define WHOLE_PART(x) ((int32_t)(sizeof(T) < 4 ? (y ? (x) : 0) : fabs((double)(x)) < 0x1p31 ? (x) : -0x1p31))
 #define FLOOR(x) _Generic(x, float: floorf, double: floor)(x)
 
-// With one positive divisor, half a unit is margin enough for multiplying by its reciprocal instead.
-#define DIVISION(dtype, Type, name, round, nudge, result)                                           \
+// With one positive divisor, half a unit is margin enough for multiplying by its reciprocal instead. One element,
+// such as a loop's counter, is divided sooner as an integer.
+#define DIVISION(dtype, Type, name, plain, round, nudge, result)                                    \
     LOOP(name##_any_##dtype, 2, Type, Type, Type,                                                   \
          (is_defined &= y != 0, result(WHOLE_PART(round(REAL(x) / REAL(y))))))                      \
     static bool name##_##dtype(void *out, const void *const *in, unsigned scalars, int64_t count) { \
         typedef Type T;                                                                             \
+        if (count == 1) return plain##_loops_plain.of[dtype](out, in, scalars, count);              \
         const T *dividends = in[0], y = *(const T *)in[1];                                          \
         if (scalars != 2 || y <= 0) return name##_any_##dtype(out, in, scalars, count);             \
         const REAL_FOR(T) inverse = 1 / REAL(y);                                                    \
@@ -71,10 +73,10 @@ static bool divide_int64(Loop narrow, Loop wide, int64_t *out, const void *const
 }
 
 #define DEFINE_DIVISION(name, plain, float_formula, ...)                                             \
+    extern const LoopTable plain##_loops_plain;                                                      \
     LOOPS(name, FLOATS, VECTOR_BINARY, float_formula)                                                \
-    NARROW_INTEGERS(DIVISION, name, __VA_ARGS__)                                                     \
+    NARROW_INTEGERS(DIVISION, name, plain, __VA_ARGS__)                                              \
     static bool name##_DT_INT64(void *out, const void *const *in, unsigned scalars, int64_t count) { \
-        extern const LoopTable plain##_loops_plain;                                                  \
         const Loop wide = plain##_loops_plain.of[DT_INT64];                                          \
         return count < 16 ? wide(out, in, scalars, count)                                            \
                           : divide_int64(name##_DT_INT32, wide, out, in, scalars, count);            \
