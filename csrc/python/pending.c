@@ -128,11 +128,11 @@ bool call_on_large_operands(const OpDef *op, PyObject *const *args, int count, P
     for (int i = 0; may_wait && i < count; i++) joins |= pending_of(args[i]) != NULL;
     joins = joins && suits_expressions(op, dtype) && only_tapes_record();
     for (int i = 0; i < count; i++) {
-        // One that has a name may be read again.
+        // One that has a name may be read again, by another thread too.
         const Expression *e = pending_of(args[i]);
         if (e && !(joins && Py_REFCNT(args[i]) == 1 && expression_may_grow(e) &&
                    e->out->count == dims_product(shape.dims, 0, shape.rank)))
-            finish_pending((PyTensor *)args[i], true);
+            finish_pending((PyTensor *)args[i], Py_REFCNT(args[i]) == 1);
     }
     if (!joins || !(*result = new_pending(op, args, count, dtype, &shape))) return joins;
     is_intermediate ? keep_pending((PyTensor *)*result) : finish_pending((PyTensor *)*result, true);
