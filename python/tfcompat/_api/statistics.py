@@ -151,10 +151,13 @@ def confusion_matrix(
 ) -> Tensor:
     """Counts, or sums the weights of, the examples with each label (row) and prediction (column)."""
     dtype = as_dtype(dtype)
-    pairs = ops.Pack([ops.Reshape(ops.Cast(each, int64), (-1,)) for each in (labels, predictions)], 1)
-    size = ops.Maximum(ops.Max(pairs, None), -1) + 1 if num_classes is None else ops.Cast(num_classes, int64)
+    rows, columns = ops.Reshape(ops.Cast(labels, int64), (-1,)), ops.Reshape(ops.Cast(predictions, int64), (-1,))
+    pairs = ops.Pack([rows, columns], 1)
+    if num_classes is None:
+        num_classes = ops.Maximum(ops.Max(pairs, None), -1) + 1
+    size = num_classes if type(num_classes) is int else ops.Cast(num_classes, int64)
     if weights is None:
-        amounts = ops.Ones(ops.Shape(pairs)[:1], dtype)
+        amounts = ops.OnesLikeAs(rows, dtype)
     else:
         weights = convert(weights, None, dtype)
         if weights.ndim == 0:
