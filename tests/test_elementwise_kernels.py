@@ -129,6 +129,8 @@ def test_integer_division_is_exact_at_every_multiple(dtype):
 def test_integer_powers_wrap(dtype):
     x, y = np.random.default_rng(0).integers([[-9], [0]], [[9], [127]], (2, 1001)).astype(dtype)
     np.testing.assert_array_equal(tf.pow(x, y), x**y)
+    for exponent in (2, 3, 4):
+        np.testing.assert_array_equal(tf.pow(y, exponent), y**exponent)
     with pytest.raises(tf.errors.InvalidArgumentError, match="negative power"):
         tf.pow(x, np.append(y[1:], -1).astype(dtype))
 

@@ -205,7 +205,7 @@ static ScanJob plan_scan(const Scan *scan, void *out, const void *terms, const v
 }
 
 // Threads that share a row contend for the cache lines at the borders, which takes as long as streaming this much.
-enum { MIN_SHARED_ROW = 8 << 10 };
+enum { MIN_SHARED_ROW = 16 << 10 };
 
 enum { ARRANGED_BYTES = 32 << 10, ARRANGED_ROWS = 16 };
 

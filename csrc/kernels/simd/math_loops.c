@@ -17,8 +17,8 @@ DEFINE_INEXACT(tan, VECTOR_UNARY, MATH(tan)(x));
 
 // Common exponents need no logarithm. These are within 3 ULP.
 LOOPS(power_1, FLOATS, UNARY, x)
-LOOPS(power_2, FLOATS, UNARY, (x * x))
-LOOPS(power_3, FLOATS, UNARY, x * x * x)
+LOOPS(power_2, FLOATS_AND_SIGNED, UNARY, (x * x))
+LOOPS(power_3, FLOATS_AND_SIGNED, UNARY, x * x * x)
 LOOPS(power_4, FLOATS, UNARY, (x * x) * (x * x))
 LOOPS(power_minus_1, FLOATS, UNARY, 1 / x)
 LOOPS(power_minus_2, FLOATS, UNARY, (1 / x) * (1 / x))
@@ -47,6 +47,8 @@ FLOATS(POWER, pow)
         enum { BLOCK = 8 * LANES(T) };                                                                      \
         OPERAND(x, 0, 2, T)                                                                                 \
         OPERAND(y, 1, 2, T)                                                                                 \
+        if (scalars & 2 && (*y_next == 2 || *y_next == 3))                                                  \
+            return (*y_next == 2 ? power_2_##dtype : power_3_##dtype)(out, in, scalars, count);             \
         for (T *next = out; count > 0; count -= BLOCK, next += BLOCK, x_next += x_step, y_next += y_step) { \
             const int64_t size = min_i64(count, BLOCK);                                                     \
             T bases[BLOCK], powers[BLOCK], bits = 0;                                                        \
