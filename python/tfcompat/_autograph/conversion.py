@@ -44,7 +44,7 @@ _conversions: dict[int, tuple[weakref.ref[CodeType], _Conversion | None]] = {}
 
 
 def _is_library(function: FunctionType) -> bool:
-    filename = function.__code__.co_filename
+    filename = os.path.normpath(function.__code__.co_filename)
     if filename.startswith((_STANDARD_LIBRARY, "<frozen ")) and "-packages" not in filename:
         return True
     return str(function.__globals__.get("__name__")).partition(".")[0] in _LIBRARIES
