@@ -262,6 +262,7 @@ ROWS = [
             args(data(3, 4), 1.0), args(data(3, 4), 90.0), args(data(3, 4), 1.5, [1]), dtypes=(float16, *WIDE_FLOATS)
         ),
         check(args(Given([0, 0]), 1.0), args(data(2), INF), derivatives=Derivatives.FIRST_TENSORFLOW),
+        check(args(data(2), -1.0), derivatives=Derivatives.NONE),
         refuse(args(data(2), [[1.0], [2.0]])),
         precision=SUMMED,
     ),

@@ -31,8 +31,11 @@ def _with_values(t: Any, values: Tensor) -> Any:
 def clip_by_norm(t: Any, clip_norm: TensorLike, axes: TensorLike = None, name: str | None = None) -> Any:
     """Scales `t` down where its Euclidean norm, over `axes` or over every axis, is above `clip_norm`."""
     values = _values(t)
+    is_plain = type(clip_norm) in (int, float) and clip_norm > 0
+    if not is_plain:
+        clip_norm = ops.Abs(ops.Maximum(convert(clip_norm, values.dtype), 0))  # A bound below +0 counts as +0.
     clipped = ops.RealDiv(values, ops.Maximum(ops.RealDiv(ops.Norm(values, axes, True), clip_norm), 1), name)
-    if (not clipped._is_symbolic and clipped._dims == values._dims) or type(clip_norm) in (int, float):
+    if is_plain or (not clipped._is_symbolic and clipped._dims == values._dims):
         return _with_values(t, clipped)
     if not clipped.shape.is_compatible_with(values.shape):
         raise ValueError(f"clip_by_norm: clip_norm would broadcast shape {values.shape} to {clipped.shape}")
