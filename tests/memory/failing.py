@@ -12,6 +12,7 @@ from . import allocations
 from .workloads import run_each
 
 OUT_OF_MEMORY = (tf.errors.ResourceExhaustedError, MemoryError)
+SWEEPS = 3  # A failure may add to a bounded cache of plans, but a leak shows in every sweep.
 
 
 def _arrays(structure):
@@ -73,14 +74,16 @@ def _clean_run(workload):
 
 def fail_each(workload, lasting):
     want, wanted_state = _clean_run(workload)
-    before = allocations.live()[0]
     gc.freeze()
-    for number in itertools.count(1):
-        if not _fail_one(workload, number, bool(lasting), want, wanted_state):
-            break
-    leaked = allocations.live()[0] - before
-    assert leaked <= 0, f"{leaked} blocks leaked"
-    return number
+    runs = 0
+    for _ in range(SWEEPS):
+        before = allocations.live()[0]
+        numbers = itertools.count(1)
+        runs += next(each for each in numbers if not _fail_one(workload, each, bool(lasting), want, wanted_state))
+        leaked = allocations.live()[0] - before
+        if leaked <= 0:
+            return runs
+    raise AssertionError(f"{leaked} blocks leaked")
 
 
 if __name__ == "__main__":

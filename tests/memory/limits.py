@@ -465,6 +465,12 @@ def kernels_with_large_frames():
             np.testing.assert_allclose(got if want.ndim else got[0], want, 1e-3, 1e-3)
 
 
+@case
+def kernels_of_a_large_expression():
+    x = tf.ones([1 << 21])
+    assert tf.reduce_min(_nested(lambda y: (y * x + x) / (x + x * y), x, 20)) == 1
+
+
 def _run_here(function, stack_kib):
     """Runs a case, and tells whether it passed."""
     passed = []

@@ -201,6 +201,7 @@ def _large(x):
 
 
 _add_call("fused", _traced, _large, (1001, 40))
+_add_call("large_expression", lambda f: f, lambda x: tf.tanh(x * x + 1.0) * x - x / 2, (33000, 32))
 _add_call("fused_backward_pass", _gradient_of, lambda x: tf.tanh(x) * x + x * x, (8200, 32))
 
 
