@@ -28,8 +28,9 @@ def test_a_malformed_equation_is_refused_without_backtracking():
 
 def test_an_empty_tensor_is_not_taken_apart_row_by_row():
     assert tf.stack(tf.zeros([HUGE, 0])).shape == (HUGE, 0)
-    with pytest.raises(TypeError, match="too many"):
-        tf.shape_n(tf.zeros([HUGE, 0]))
+    for function in (tf.shape_n, tf.identity_n, tf.add_n, iter):
+        with pytest.raises(TypeError, match="too many"):
+            function(tf.zeros([HUGE, 0]))
 
 
 def test_too_many_partitions_are_refused_at_once():

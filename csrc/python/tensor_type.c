@@ -148,7 +148,13 @@ static PyObject *tensor_item(PyObject *self, Py_ssize_t index) {
     return NULL;
 }
 
-static PyObject *tensor_iterate(PyObject *self) { return tensor_length(self) < 0 ? NULL : PySeqIter_New(self); }
+static PyObject *tensor_iterate(PyObject *self) {
+    const Py_ssize_t rows = tensor_length(self);
+    // An empty tensor may have more rows than any list of them could hold.
+    if (rows > MAX_LIST_LENGTH && tensor_of(self)->count == 0)
+        return raise_error(ERROR_TYPE, "an empty tensor has %zd rows, too many to iterate over", rows);
+    return rows < 0 ? NULL : PySeqIter_New(self);
+}
 
 static PyGetSetDef properties[] = {{"dtype", get_dtype, NULL, "The type of the elements."},
                                    {"shape", get_shape, NULL, "The sizes of the axes, as a TensorShape."},

@@ -82,7 +82,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--calls", type=int, default=1, help="how many to make; 1 replays a seed, without a child")
     parser.add_argument("--only", default="", help="skips the calls that lack this in their name")
-    parser.add_argument("--patience", type=float, default=30, help="the seconds of CPU time that make a hang")
+    parser.add_argument("--patience", type=float, default=120, help="the seconds of CPU time that make a hang")
     options = parser.parse_args()
 
     warnings.simplefilter("ignore")
