@@ -175,6 +175,18 @@ def test_ops_on_shared_tensors_give_what_one_thread_gets():
         assert {each.numpy().tobytes() for each in got} == {op().numpy().tobytes()}
 
 
+def test_threads_finish_each_others_expressions():
+    class Keeper:
+        def __mul__(self, pending):
+            return pending
+
+    x = tf.ones([LARGE])
+    for _ in range(2):
+        shared = [Keeper() * (x * 2) for _ in range(8)]  # Each looks as if an operator were about to take it.
+        results = together(lambda _, shared=shared: [each * 1 + (x * 2 + (x * 3 + x * 4)) for each in shared])
+        assert all(tf.reduce_all(each == 11) for each in itertools.chain(*results))
+
+
 def test_each_signature_is_traced_once():
     @tf.function
     def sum_of_odd(x):

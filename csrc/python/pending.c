@@ -22,8 +22,14 @@ void drop_pending(PyTensor *self) {
     self->pending = NULL;
 }
 
+static int n_unlocked;  // How many are being computed without the GIL, perhaps along with some of those above.
+
+// Two threads must not compute one result at once. So the GIL is kept if another thread may hold the tensor.
 void finish_pending(PyTensor *self, bool may_unlock) {
+    may_unlock &= Py_REFCNT(self) == 1;
+    n_unlocked += may_unlock;
     expression_compute(self->pending, may_unlock);
+    n_unlocked -= may_unlock;
     drop_pending(self);
 }
 
@@ -31,6 +37,10 @@ static void keep_pending(PyTensor *self) {
     static unsigned next;
     for (int tries = 0; tries < MAX_PENDING && pending_tensors[next % MAX_PENDING]; tries++) next++;
     PyTensor **place = &pending_tensors[next++ % MAX_PENDING];
+    if (*place && n_unlocked) {
+        finish_pending(self, true);
+        return;
+    }
     if (*place) finish_pending(*place, false);
     *place = self;
 }
