@@ -223,18 +223,3 @@ def test_ctrl_c_stops_every_kind_of_loop():
         slow = lambda x: counted(x + tf.reduce_sum(tf.sort(tf.random.uniform([size]))))
         assert passes_until_stopped(slow, tf.ones([])) < 64
     """)
-
-
-def test_ctrl_c_while_a_constant_is_folded():
-    check("""
-        function = tf.function(lambda x: x + tf.abs(tf.signal.rfft(np.ones(4096, np.float32)))[0])
-        concrete = function.get_concrete_function(tf.TensorSpec([]))
-
-        def interrupt(frame, event, _):
-            if event == "call" and frame.f_code.co_name == "rfft":
-                raise KeyboardInterrupt
-
-        sys.setprofile(interrupt)
-        np.testing.assert_raises(KeyboardInterrupt, concrete, 1.0)
-        assert concrete(1.0) == 4097
-    """)

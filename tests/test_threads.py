@@ -228,7 +228,7 @@ def test_plans_are_replaced_while_others_run_them(options):
     together(work)
 
 
-def test_a_plan_whose_constants_python_computes_is_made_by_several_threads():
+def test_a_plan_with_folded_constants_is_made_by_several_threads():
     for _ in range(10):
         function = tf.function(
             lambda x: tf.reduce_sum(x) + tf.abs(tf.signal.rfft(np.ones(4096, np.float32)))[0],

@@ -30,7 +30,6 @@ bool check_arguments(const Graph *graph, Tensor *const *arguments, size_t count)
     return true;
 }
 
-// Folding may call Python, and so let another thread fill or use `*planned`. It changes only at the end.
 static bool make_plan(struct Planned *planned, const Graph *graph, Tensor *const *arguments) {
     for (size_t i = 0; i < graph->n_captures; i++) {
         if (tensor_is_symbolic(graph->captures[i].outer)) return refuse_foreign_tensor(graph->captures[i].outer);

@@ -1,5 +1,5 @@
 // The plans of one graph: one for its own input shapes and, if those are partly unknown, some for exact shapes that
-// calls have had. Callers take turns (they hold the GIL), except while a plan runs or a pass calls Python.
+// calls have had. Callers take turns (they hold the GIL), except while a plan runs.
 #pragma once
 
 #include "graph/executor.h"

@@ -240,7 +240,6 @@ static Graph *retrace(Retrace how) {
     Tensor **inputs = SCOPE_ARRAY(&s, Tensor *, n_inputs);
     Simplifier p = {{NULL, visit}, begin_graph(&s)};
     for (size_t i = 0; inputs && i < n_inputs; i++) inputs[i] = add_input_like(&s, how.arguments[i]);
-    // Folding may call Python, and another thread may then have the graph save more.
     const size_t n_results = how.graph->outputs.count + (how.with_saved ? how.graph->saved.count : 0);
     Tensor **results = replay_simplified(&s, &p, how.graph, how.with_saved, inputs, how.captures);
     for (size_t i = 0; results && how.is_body && i < n_inputs; i++) {

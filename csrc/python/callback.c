@@ -19,7 +19,6 @@ static PyTypeObject *callback_type;
 
 static bool call_with_gil(PyCallback *self, Tensor *const *in, int n_in, Tensor **out, int n_out) {
     if (!self) return raise_error(ERROR_FAILED_PRECONDITION, "the Python function has been freed");
-    if (PyErr_Occurred()) return false;  // Raised, say by Ctrl-C, while a pass tried to fold a constant.
     Py_INCREF(self);
     PyObject *result = PyObject_CallFunction(self->function, "(N)", share_tensors(in, n_in));
     Py_DECREF(self);
