@@ -158,8 +158,17 @@ def test_dlpack_never_lets_a_tensor_change():
     tensor = tf.experimental.dlpack.from_dlpack(source)
     source[:] = 1
     assert not np.shares_memory(np.from_dlpack(tensor), np.asarray(tensor))
-    assert not np.from_dlpack(tensor, copy=False).flags.writeable
+    if np.lib.NumpyVersion(np.__version__) >= "2.1.0":
+        assert not np.from_dlpack(tensor, copy=False).flags.writeable
     assert not tensor.numpy().any()
+
+
+def test_dlpack_from_a_producer_without_versions():
+    class Producer:
+        def __dlpack__(self, stream=None):
+            return np.arange(3).__dlpack__()
+
+    assert tf.experimental.dlpack.from_dlpack(Producer()).numpy().tolist() == [0, 1, 2]
 
 
 @given(st.data())

@@ -18,6 +18,12 @@ FAMILIES = [module for module in _MODULES if hasattr(module, "ROWS")]
 SAMPLE = int(os.environ.get("TABLE_SAMPLE", 1))
 
 
+def _is_sampled(case):
+    """Goes by the call's place in its row, since the text of its arguments depends on NumPy's version."""
+    place = case.row.groups.index(case.group), case.group.calls.index(case.arguments)
+    return zlib.crc32(f"{case.row.name}{place}{case.dtype}".encode()) % SAMPLE == 0
+
+
 def parameters(cases_of):
     """Pytest parameters for the cases that `cases_of(row)` yields, over every row."""
     return [
@@ -25,5 +31,5 @@ def parameters(cases_of):
         for family in FAMILIES
         for row in family.ROWS
         for case in cases_of(row)
-        if SAMPLE == 1 or zlib.crc32(str(case).encode()) % SAMPLE == 0
+        if SAMPLE == 1 or _is_sampled(case)
     ]
