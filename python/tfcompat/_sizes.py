@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any, TypeAlias
 
+from tfcompat._checks import require
 from tfcompat._core import Tensor, convert, ops, static_value
 from tfcompat._dtypes import int32
 from tfcompat._typing import TensorLike
@@ -20,7 +21,12 @@ def as_size(value: TensorLike) -> Size:
     if value.ndim or not value.dtype.is_integer:
         raise ValueError(f"expected an integer scalar, but got dtype {value.dtype.name} and shape {value.shape}")
     known = static_value(value)
-    return ops.Cast(value, int32, False, None) if known is None else operator.index(known)
+    if known is not None:
+        return operator.index(known)
+    size = ops.Cast(value, int32, False, None)
+    if value.dtype is not int32:
+        require(ops.Cast(size, value.dtype, False, None) == value, "a size in a graph must fit in int32:", value)
+    return size
 
 
 def size_along(x: Tensor, axis: int) -> Size:

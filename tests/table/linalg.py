@@ -41,7 +41,8 @@ def _svd_invariants(tf, x, full_matrices=False, compute_uv=True):
     if not compute_uv:
         return tf.linalg.svd(x, full_matrices, compute_uv)
     s, u, v = tf.linalg.svd(x, full_matrices=full_matrices)
-    thin_u, thin_v = u[..., : s.shape[-1]], v[..., : s.shape[-1]]
+    rank = tf.shape(s)[-1] if s.shape[-1] is None else s.shape[-1]
+    thin_u, thin_v = u[..., :rank], v[..., :rank]
     product = tf.matmul(thin_u * tf.cast(s, u.dtype)[..., None, :], thin_v, adjoint_b=True)
     grams = [tf.matmul(basis, basis, adjoint_a=True) for basis in (u, v)]
     return [s, product, tf.square(tf.abs(thin_u)), tf.square(tf.abs(thin_v)), *grams]

@@ -81,7 +81,9 @@ static void give_as_segments(Scope *s, const Backward *b, Tensor *ids) {
 }
 
 static void segment_gradient(Scope *s, const Backward *b) {
-    give_as_segments(s, b, CALL(s, RaggedSpread, numbers(s, int_scalar(s, 0), axis_size(s, b->out[0], 0)), b->in[1]));
+    Tensor *ids = CALL(s, RaggedSpread, numbers(s, int_scalar(s, 0), axis_size(s, b->out[0], 0)), b->in[1]);
+    // An empty result was made without a look at the splits, so this checks that they cover the values.
+    give_as_segments(s, b, reshape(s, ids, expand_dims(s, axis_size(s, b->in[0], 0), 0)));
 }
 
 #define REDUCTION(kind, dtypes)                                                                                        \

@@ -36,8 +36,9 @@ def _matmul(a: Any, b: Any, *options: Any) -> Any:
     if has_dense_rows and type(b) is Tensor:
         products = ops.MatrixProduct(ops.ExpandDims(a._values, 1), ops.RaggedSpread(b, a._splits), *options)
         return wrap(ops.Squeeze(products, 1), a._splits, a._length)
-    shape = [a._dims[2 if flips_a else 1], b._dims[1 if flips_b else 2]]
-    signature = RaggedTensorSpec(shape, a.dtype, int(shape[1] is None), rows.splits_dtype_of(a, b))
+    column_axis = 1 if flips_b else 2
+    shape = [a._dims[2 if flips_a else 1], b._dims[column_axis]]
+    signature = RaggedTensorSpec(shape, a.dtype, int(rows.depth_of(b) >= column_axis), rows.splits_dtype_of(a, b))
     return map_fn(lambda pair: ops.MatrixProduct(*pair, *options), (a, b), signature)
 
 
