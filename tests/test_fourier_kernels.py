@@ -39,3 +39,10 @@ def test_a_nan_stays_in_its_own_signal():
     x = np.ones((9, 16), np.float32)
     x[4, 3] = np.nan
     np.testing.assert_array_equal(np.isnan(tf.signal.rfft(x)).any(1), np.arange(9) == 4)
+
+
+def test_a_traced_length_past_int32_is_refused():
+    transform = tf.function(lambda length: tf.signal.rfft(tf.ones(4), [length]))
+    np.testing.assert_array_equal(transform(tf.constant(4, tf.int64)), [4, 0, 0])
+    with pytest.raises(tf.errors.InvalidArgumentError, match="4294967300"):
+        transform(tf.constant(2**32 + 4, tf.int64))

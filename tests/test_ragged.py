@@ -296,6 +296,7 @@ def test_errors(expression):
         ("tf.reduce_max(c([[-np.inf]]), 1)", [-np.inf]),
         ("tf.matmul(w, d[1:])", [[[4, 6], [8, 12]], [[12, 18]]]),
         ("tf.matmul(w, w, transpose_a=True)[1]", [[25, 30], [30, 36]]),
+        ("tf.matmul(w, w, transpose_a=True).flat_values", [[10, 14], [14, 20], [25, 30], [30, 36]]),
         ("w.to_tensor(-1, shape=[1, 3, 3])", [[[1, 2, -1], [3, 4, -1], [-1, -1, -1]]]),
         ("np.ones((3, 1), np.float32) + r", [[2, 3], [], [4, -3, 6]]),
         ("tf.split(r, [1, -1])[1]", [[], [3, -4, 5]]),
