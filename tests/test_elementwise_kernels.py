@@ -174,3 +174,10 @@ def test_a_rare_case_changes_no_other_element(name, dtype):
         mixed = np.where(np.arange(300) == 70, dtype(rare), x)
         want = np.where(np.arange(300) == 70, function(tf.constant(rare, dtype)), function(tf.constant(x)))
         np.testing.assert_array_equal(function(tf.constant(mixed)), want)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_large_floats_among_small_ones_become_int64(dtype):
+    x = np.random.default_rng(0).uniform(-1e9, 1e9, 2001).astype(dtype)
+    x[[255, 700, 2000]] = 2.0**31, -(2.0**40), 2.0**62
+    np.testing.assert_array_equal(tf.cast(x, tf.int64), x.astype(np.int64))

@@ -212,7 +212,7 @@ bool run_softmax(const Softmax *softmax) {
     const int64_t slab = lanes->length * lanes->inner;
     if (lanes->outer * slab <= BLOCK_ELEMENTS) return run_block(softmax) || report_failure(softmax);
     SoftmaxJob job = {softmax, false};
-    if (slab > LARGE_SLAB || (slab > TILE_ELEMENTS && lanes->outer < ENOUGH_SLABS)) {
+    if (slab > LARGE_SLAB || (slab > TILE_ELEMENTS && lanes->outer < ENOUGH_SLABS && lanes->outer != pool_size())) {
         for (int64_t i = 0; i < lanes->outer; i++) run_slabs(&job, i, i + 1);
     } else {
         const int64_t grain = max_i64(BLOCK_ELEMENTS / slab, 1);

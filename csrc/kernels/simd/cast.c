@@ -19,18 +19,33 @@
 #define FLOAT_TO_INT64(x) ((int64_t)(MAGNITUDE(x) < 0x1p63f ? (x) : -0x1p63f))
 #define FLOAT_TO_UINT64(x) ((x) >= 0x1p63f && (x) < 0x1p64f ? (uint64_t)(x) : (uint64_t)FLOAT_TO_INT64(x))
 
-#define CASTS_FROM(T, narrow, wide)            \
+// Before AVX-512 only 32-bit integers convert a vector at a time, so blocks of small numbers go by way of those.
+#define FLOATS_TO_INT64(T)                                                                            \
+    CAST_LOOP(any_##T##_to_64, T, int64_t, FLOAT_TO_INT64(x))                                         \
+    CAST_LOOP(small_##T##_to_64, T, int64_t, (int32_t)x)                                              \
+    static void T##_to_64(void *restrict out, const void *restrict in, int64_t count) {               \
+        enum { BLOCK = 256 };                                                                         \
+        for (int64_t at = 0; at < count; at += BLOCK) {                                               \
+            const T *from = (const T *)in + at;                                                       \
+            const int64_t size = count - at < BLOCK ? count - at : BLOCK;                             \
+            int n_small = 0;                                                                          \
+            for (int64_t i = 0; i < size; i++) n_small += MAGNITUDE(from[i]) < 0x1p31f;               \
+            (n_small == size ? small_##T##_to_64 : any_##T##_to_64)((int64_t *)out + at, from, size); \
+        }                                                                                             \
+    }
+
+#define CASTS_FROM(T, narrow)                  \
     CAST_LOOP(T##_to_bool, T, uint8_t, x != 0) \
     CAST_LOOP(T##_to_8, T, uint8_t, narrow)    \
     CAST_LOOP(T##_to_16, T, uint16_t, narrow)  \
     CAST_LOOP(T##_to_32, T, uint32_t, narrow)  \
-    CAST_LOOP(T##_to_64, T, uint64_t, wide)    \
     CAST_LOOP(T##_to_float, T, float, x)       \
     CAST_LOOP(T##_to_double, T, double, x)
 
-#define CASTS_FROM_INTEGER(T) CASTS_FROM(T, x, x)
+#define CASTS_FROM_INTEGER(T) CASTS_FROM(T, x) CAST_LOOP(T##_to_64, T, uint64_t, x)
 #define CASTS_FROM_FLOAT(T)                                       \
-    CASTS_FROM(T, FLOAT_TO_INT32(x), FLOAT_TO_INT64(x))           \
+    CASTS_FROM(T, FLOAT_TO_INT32(x))                              \
+    FLOATS_TO_INT64(T)                                            \
     CAST_LOOP(T##_to_unsigned_32, T, uint32_t, FLOAT_TO_INT64(x)) \
     CAST_LOOP(T##_to_unsigned_64, T, uint64_t, FLOAT_TO_UINT64(x))
 

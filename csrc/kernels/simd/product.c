@@ -19,6 +19,7 @@ enum {
     MAX_PLAIN_TRANSPOSE = 48,
     CACHE_LINE = 64,
     L1_BYTES = 32 << 10,
+    UNCACHED_BYTES = 4 << 20,
     // Two vectors' columns of b, this deep, fill half of the L1 cache.
     GATHERED_DEPTH = VECTOR_BYTES > 32 ? MAX_GATHERED_DEPTH / 2 : MAX_GATHERED_DEPTH,
 };

@@ -203,7 +203,11 @@ NEVER_INLINE void OWN(multiply_by_blocks)(const Product *p) {
     const bool scatters = p->c.across != 1;
     const bool streams = p->m <= MAX_TILE_ROWS && p->b.across == 1 && b_row_bytes > BLOCK_ROW_BYTES;
     // Rows that are far apart may compete for a few sets of the cache.
-    const bool packs = p->b.across != 1 || (p->m > STRIP_ROWS && b_row_bytes * min_i64(p->k, BLOCK_DEPTH) > L1_BYTES);
+    const bool competes = p->m > STRIP_ROWS && b_row_bytes * min_i64(p->k, BLOCK_DEPTH) > L1_BYTES;
+    // No prefetcher follows a tile down the columns of a b that comes from memory.
+    const bool packs =
+        p->b.across != 1 || competes ||
+        (!streams && p->k > BLOCK_DEPTH && b_row_bytes * p->k > UNCACHED_BYTES && b_row_bytes > BLOCK_ROW_BYTES);
     const int64_t depth = streams ? STREAM_DEPTH : BLOCK_DEPTH;
     const int64_t width =
         (streams || (p->m <= MAX_TILE_ROWS && p->k <= STREAM_DEPTH) ? STREAM_ROW_BYTES : BLOCK_ROW_BYTES) /
