@@ -28,9 +28,14 @@ static bool equality_shape(Call *c) {
 static bool shapes_did_not_fit(const Call *c) { return c->out[0]->rank < c->in[0]->rank; }
 
 static bool give_false(void *out, const void *const *in, unsigned scalars, int64_t count) {
-    return !(*(bool *)out = false);
+    *(bool *)out = false;
+    return true;
 }
-static bool give_true(void *out, const void *const *in, unsigned scalars, int64_t count) { return *(bool *)out = true; }
+
+static bool give_true(void *out, const void *const *in, unsigned scalars, int64_t count) {
+    *(bool *)out = true;
+    return true;
+}
 
 static void equality_plan(Call *c) {
     if (shapes_did_not_fit(c)) {

@@ -40,12 +40,11 @@ typedef struct Basis {
 // Cuts a square basis down to the singular vectors. The other columns only move to stay orthogonal to those, which
 // is how their gradient passes to them.
 static void drop_complement(Scope *s, Basis *basis, Tensor *values) {
-    Tensor *sizes = prepend(s, axis_size(s, values, -1), INT_VECTOR(s, -1)), *axis = scalar_of(s, DT_INT32, -1);
-    Tensor *vectors[2], *grads[2];
-    scope_apply(s, OP(SplitV), ATTRS({.i = 2}), INPUTS(basis->vectors, sizes, axis), vectors, 2);
+    Tensor *sizes = prepend(s, axis_size(s, values, -1), INT_VECTOR(s, -1)), *vectors[2], *grads[2];
+    split_in_two(s, basis->vectors, sizes, -1, vectors);
     basis->vectors = vectors[0];
     if (!basis->grad) return;
-    scope_apply(s, OP(SplitV), ATTRS({.i = 2}), INPUTS(basis->grad, sizes, axis), grads, 2);
+    split_in_two(s, basis->grad, sizes, -1, grads);
     Tensor *overlap = matmul(s, grads[1], ADJOINT, vectors[0], AS_STORED);
     basis->grad = sub(s, grads[0], matmul(s, vectors[1], AS_STORED, overlap, AS_STORED));
 }
