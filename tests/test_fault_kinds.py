@@ -457,3 +457,16 @@ def test_control_flow_can_be_differentiated_twice(function):
         return tape.gradient(y, w), tape.gradient(y, w)
 
     assert numbers(twice(tf.constant(True))).tolist() == [6, 6]
+
+
+def test_a_traced_dense_shape_does_not_wrap():
+    @tf.function(input_signature=[tf.TensorSpec([None, 0])])
+    def dense_shape(table):
+        with tf.GradientTape() as tape:
+            tape.watch(table)
+            rows = tf.gather(table, [0])
+        return tape.gradient(rows, table).dense_shape
+
+    np.testing.assert_array_equal(dense_shape(tf.zeros([5, 0])), [5, 0])
+    with pytest.raises(tf.errors.InvalidArgumentError, match=str(2**40)):
+        dense_shape(tf.zeros([2**40, 0]))

@@ -5,6 +5,7 @@ import pytest
 import scipy.fft
 
 import tfcompat as tf
+from tfcompat import _core
 
 # Each radix, the largest, convolutions, matrices, and a convolution that is a matrix.
 LENGTHS = [*range(1, 18), 30, 64, 77, 125, 127, 131, 254, 262, 300, 1000, 1009, 4096, 4099, 6000, 2**16, 70_001]
@@ -46,3 +47,8 @@ def test_a_traced_length_past_int32_is_refused():
     np.testing.assert_array_equal(transform(tf.constant(4, tf.int64)), [4, 0, 0])
     with pytest.raises(tf.errors.InvalidArgumentError, match="4294967300"):
         transform(tf.constant(2**32 + 4, tf.int64))
+
+
+def test_an_empty_input_must_fit_the_length_too():
+    with pytest.raises(tf.errors.InvalidArgumentError, match="does not fit fft_length 3"):
+        _core.ops.Fourier(tf.zeros([0, 1]), 3, 1, False, True, False)

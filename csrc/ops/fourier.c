@@ -23,10 +23,13 @@ static bool result_of(Call *c, DType *dtype, Shape *shape) {
     shape_copy(shape, x);
     if (length < 0 && length != UNKNOWN_VALUE)
         return fail(ERROR_INVALID_ARGUMENT, "fft_length cannot be %lld", (long long)length);
-    if (is_real && shape->rank != UNKNOWN)
-        shape->dims[shape->rank - 1] = length == UNKNOWN_VALUE     ? UNKNOWN
-                                       : gives_real || length == 0 ? length
-                                                                   : length / 2 + 1;
+    if (!is_real || shape->rank == UNKNOWN) return true;
+    const int64_t samples = length == UNKNOWN_VALUE ? UNKNOWN : length;
+    const int64_t frequencies = samples > 0 ? samples / 2 + 1 : samples;
+    int64_t *last = &shape->dims[shape->rank - 1];
+    if (!merge_dim(last, gives_real ? frequencies : samples))
+        return fail(ERROR_SHAPE_MISMATCH, "shape %s does not fit fft_length %lld", SHAPE_TEXT(x), (long long)length);
+    *last = gives_real ? samples : frequencies;
     return true;
 }
 
@@ -44,14 +47,10 @@ static bool fourier_kernel(Call *c) {
     const Tensor *x = c->in[0], *out = c->out[0];
     const int rank = (int)c->attrs[RANK].i, first = x->rank - rank;
     const bool is_adjoint = c->attrs[IS_ADJOINT].i, goes_back = c->attrs[IS_INVERSE].i != is_adjoint;
-    const Tensor *signals = goes_back ? out : x, *spectra = goes_back ? x : out;
+    const Tensor *signals = goes_back ? out : x;
     if (x->count == 0) {
         fill_elements(out->data, zero_element, dtype_size(out->dtype), out->count);
         return true;
-    }
-    if (c->attrs[IS_REAL].i && dim_of(spectra, -1) != dim_of(signals, -1) / 2 + 1) {
-        return fail(ERROR_SHAPE_MISMATCH, "frequencies of shape %s do not fit signals of shape %s", SHAPE_TEXT(spectra),
-                    SHAPE_TEXT(signals));
     }
     Fourier job = {out->data,
                    x->data,
