@@ -63,3 +63,13 @@ const char *dtype_name(DType dtype);
 
 // DT_INVALID if no dtype has this name.
 DType dtype_from_name(const char *name);
+
+// Runs the statement with T as the type of float32 or float64.
+#define WITH_FLOAT_TYPE(dtype, ...) \
+    if ((dtype) == DT_FLOAT32) {    \
+        typedef float T;            \
+        __VA_ARGS__;                \
+    } else {                        \
+        typedef double T;           \
+        __VA_ARGS__;                \
+    }

@@ -30,11 +30,6 @@ typedef struct Sorting {
     int64_t piece_count;
 } Sorting;
 
-static Piece whole_row(const Sorting *s) {
-    const int64_t highest = s->bytes == 4 ? INT32_MAX : INT64_MAX;
-    return (Piece){0, s->job.length, ~highest, highest, 0};
-}
-
 static void encode_task(void *context, int64_t begin, int64_t end) {
     const Sorting *s = context;
     s->loops->encode(element_at(s->job.out, begin, s->bytes), element_at(s->job.in, begin, s->bytes), end - begin,
@@ -72,7 +67,8 @@ static void rows_task(void *context, int64_t begin, int64_t end) {
     int64_t row = begin;
     if (length <= SHORT_ROW) row += sort_as_columns(s, element_at(s->job.out, begin * length, s->bytes), end - begin);
     for (; row < end; row++) {
-        s->loops->sort(element_at(s->job.out, row * length, s->bytes), spare, whole_row(s));
+        void *keys = element_at(s->job.out, row * length, s->bytes);
+        s->loops->sort(keys, spare, s->loops->whole_row(keys, length));
     }
     decode(s, begin * length, (end - begin) * length);
     workspace_release(&space);
@@ -89,12 +85,13 @@ static void piece_task(void *context, int64_t index, int64_t end) {
     decode(s, s->pieces[index].first, s->pieces[index].count);
 }
 
+// Sorts and decodes one row of keys. A row of few values is counted, which takes less than splitting it would.
 static void sort_shared_row(Sorting *s) {
     Piece pieces[MAX_PIECES];
-    pieces[0] = whole_row(s);
+    pieces[0] = s->loops->whole_row(s->job.out, s->job.length);
     s->pieces = pieces;
-    parallel_for_items(s->job.length, 2 * (int64_t)s->bytes, encode_task, s);
-    const int64_t wanted = min_i64(min_i64(16 * (int64_t)pool_size(), MAX_PIECES), s->job.length / 2048);
+    const int64_t wanted =
+        is_countable(&pieces[0]) ? 1 : min_i64(min_i64(16 * (int64_t)pool_size(), MAX_PIECES), s->job.length / 2048);
     for (s->piece_count = 1; s->piece_count < wanted; s->piece_count *= 2) {
         parallel_for(s->piece_count, 1, split_task, s);
     }
@@ -102,15 +99,29 @@ static void sort_shared_row(Sorting *s) {
     s->pieces = NULL;
 }
 
-static bool for_each_row(Sorting *s, RangeTask task) {
-    const int64_t grain = grain_for_bytes(ELEMENT_COST * (s->job.length + 1));
-    parallel_for(s->job.rows, even_grain(s->job.rows, grain, s->job.length <= SHORT_ROW ? 4 * SORTED_COLUMNS : 1), task,
-                 s);
-    return !s->has_failed || fail(ERROR_RESOURCE_EXHAUSTED, "out of memory for rows of %lld", (long long)s->job.length);
+void sort_keys(void *keys, void *spare, DType dtype, int64_t count) {
+    const SortLoops *loops = &(*FOR_CPU(sort_table))[dtype == DT_INT64];
+    if (count < SHARED_LENGTH) {
+        loops->sort(keys, spare, loops->whole_row(keys, count));
+    } else {
+        sort_shared_row(&(Sorting){{keys, keys, dtype, false, 1, count}, loops, dtype_size(dtype), .spare = spare});
+    }
 }
 
 static bool shares_rows(const Sort *job) {
     return job->length >= SHARED_LENGTH && job->rows < 2 * (int64_t)pool_size();
+}
+
+// Rows that threads are to share go one after another.
+static bool for_each_row(Sorting *s, RangeTask task) {
+    const int64_t grain = grain_for_bytes(ELEMENT_COST * (s->job.length + 1));
+    if (shares_rows(&s->job)) {
+        for (int64_t row = 0; row < s->job.rows; row++) task(s, row, row + 1);
+    } else {
+        parallel_for(s->job.rows, even_grain(s->job.rows, grain, s->job.length <= SHORT_ROW ? 4 * SORTED_COLUMNS : 1),
+                     task, s);
+    }
+    return !s->has_failed || fail(ERROR_RESOURCE_EXHAUSTED, "out of memory for rows of %lld", (long long)s->job.length);
 }
 
 bool sort_rows(const Sort *job) {
@@ -121,18 +132,11 @@ bool sort_rows(const Sort *job) {
     for (int64_t row = 0; row < job->rows; row++) {
         s.job.in = element_at(job->in, row, row_bytes);
         s.job.out = element_at(job->out, row, row_bytes);
+        parallel_for_items(job->length, 2 * (int64_t)bytes, encode_task, &s);
         sort_shared_row(&s);
     }
     memory_free(s.spare, row_bytes);
     return true;
-}
-
-// The ranking loops put the largest key first.
-static void make_ranking_keys(const KeyLoops *loops, const Sorting *s, void *keys, int64_t first, int64_t count) {
-    loops->make_keys(keys, element_at(s->job.in, first, s->bytes), s->job.dtype, count);
-    if (s->job.is_descending) return;
-    uint32_t *words = keys;
-    for (size_t i = 0, end = count * s->bytes / 4; i < end; i++) words[i] = ~words[i];
 }
 
 static void order_task(void *context, int64_t begin, int64_t end) {
@@ -140,42 +144,18 @@ static void order_task(void *context, int64_t begin, int64_t end) {
     const KeyLoops *loops = s->bytes == 8 ? &FOR_CPU(ranking_loops)->wide : &FOR_CPU(ranking_loops)->narrow;
     const int64_t length = s->job.length, room = length + KEY_PADDING, count = (end - begin) * length;
     Workspace space;
-    char *spare = workspace_take(&space, (2 * room + count + KEY_PADDING) * s->bytes + 2 * room * sizeof(int32_t));
-    if (!spare) {
+    uint64_t *words = workspace_take(&space, 2 * room * sizeof *words + (count + KEY_PADDING) * s->bytes);
+    if (!words) {
         s->has_failed = true;
         return;
     }
-    char *keys = element_at(spare, 2 * room, s->bytes);
-    int32_t *positions = element_at(keys, count + KEY_PADDING, s->bytes);
-    const RankingScratch scratch = {{spare, spare + room * s->bytes}, {positions, positions + room}};
-    make_ranking_keys(loops, s, keys, begin * length, count);
+    uint32_t *keys = (uint32_t *)(words + 2 * room);
+    loops->make_keys(keys, element_at(s->job.in, begin * length, s->bytes), s->job.dtype, count);
+    // The ranking loops put the largest key first.
+    for (size_t i = 0, flipped = s->job.is_descending ? 0 : count * s->bytes / 4; i < flipped; i++) keys[i] = ~keys[i];
     loops->rank_rows((int32_t *)s->job.out + begin * length, keys, end - begin, (int32_t)length, (int32_t)length,
-                     &scratch);
+                     &(RankingScratch){words});
     workspace_release(&space);
 }
 
-// Makes each narrow key and its position into one wide key, in `spare`.
-static void pack_task(void *context, int64_t begin, int64_t end) {
-    const Sorting *s = context;
-    int32_t *keys = s->job.out;
-    int64_t *packed = s->spare;
-    make_ranking_keys(&FOR_CPU(ranking_loops)->narrow, s, keys + begin, begin, end - begin);
-    for (int64_t i = begin; i < end; i++) packed[i] = (int64_t)((uint64_t)~keys[i] << 32) | i;
-}
-
-bool argsort_rows(const Sort *job) {
-    enum { UNCACHED_LENGTH = 1 << 19 };  // A radix sort is the faster while it stays in the cache.
-    Sorting s = {*job, NULL, dtype_size(job->dtype)};
-    const int64_t length = job->length;
-    if (s.bytes == 8 || length < UNCACHED_LENGTH || !shares_rows(job)) return for_each_row(&s, order_task);
-    bool is_done = (s.spare = memory_alloc(length * sizeof(int64_t)));
-    for (int64_t row = 0; is_done && row < job->rows; row++) {
-        s.job.in = element_at(job->in, row * length, s.bytes);
-        s.job.out = element_at(job->out, row * length, sizeof(int32_t));
-        parallel_for_items(length, 16, pack_task, &s);
-        is_done = sort_rows(&(Sort){s.spare, s.spare, DT_INT64, false, 1, length});
-        convert_elements(DT_INT32, s.job.out, DT_INT64, s.spare, length);
-    }
-    memory_free(s.spare, length * sizeof(int64_t));
-    return is_done;
-}
+bool argsort_rows(const Sort *job) { return for_each_row(&(Sorting){*job, NULL, dtype_size(job->dtype)}, order_task); }

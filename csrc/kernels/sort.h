@@ -13,5 +13,8 @@ typedef struct Sort {
 
 bool sort_rows(const Sort *job);
 
+// Sorts int32 or int64 keys where they are, with as much `spare` room. It cannot fail.
+void sort_keys(void *keys, void *spare, DType dtype, int64_t count);
+
 // Gives the int32 positions that sort each row. Equal elements keep their order.
 bool argsort_rows(const Sort *job);

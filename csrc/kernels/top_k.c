@@ -86,22 +86,21 @@ static void round_task(void *context, int64_t begin, int64_t end) {
     const int64_t fitting = max_i64(KEY_BLOCK / longest, 1), rows_in_block = fitting > 64 ? fitting & -64 : fitting;
     const int64_t together = pieces == 1 ? min_i64(rows_in_block, end - begin) : 1;
     Workspace space;
-    char *keys = workspace_take(
-        &space, (together * longest + KEY_PADDING + 2 * room) * key_bytes + (3 * room + together * job->k) * 4);
-    if (!keys) {
+    const int64_t key_count = together * longest + KEY_PADDING;
+    uint64_t *words = workspace_take(
+        &space, 2 * room * sizeof *words + (key_count + room) * key_bytes + (2 * room + together * job->k) * 4);
+    if (!words) {
         round->has_failed = true;
         return;
     }
-    char *spare = keys + (together * longest + KEY_PADDING) * key_bytes;
-    int32_t *positions = (int32_t *)(spare + 2 * room * key_bytes);
-    const RankingScratch scratch = {{spare, spare + room * key_bytes},
-                                    {positions, positions + room, positions + 2 * room}};
+    char *keys = (char *)(words + 2 * room), *kept = keys + key_count * key_bytes;
+    int32_t *order = (int32_t *)(kept + room * key_bytes), *winners = order + 2 * room;
+    const RankingScratch scratch = {words, kept, order, order + room};
     for (int64_t item = begin; item < end;) {
         const int64_t row = item / pieces, piece = item % pieces, offset = piece * job->length / pieces;
         const int64_t length = (piece + 1) * job->length / pieces - offset, count = min_i64(together, end - item);
         const int64_t first = row * job->length + offset;
         make_keys(loops, keys, element_at(job->in, first, element_bytes), job->dtype, count * length);
-        int32_t *winners = positions + 3 * room;
         loops->rank_rows(winners, keys, count, (int32_t)length, (int32_t)job->k, &scratch);
         write_winners(round, item, count, winners, first, offset);
         item += count;

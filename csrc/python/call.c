@@ -61,10 +61,11 @@ static inline bool read_literal_int(Literal *literal, DType dtype, Py_ssize_t in
 
 // NULL leaves the value to `to_tensor`.
 static inline Tensor *read_literal(Literal *literal, PyObject *value, DType dtype) {
-    if (PyFloat_CheckExact(value)) {
-        literal->float64 = PyFloat_AS_DOUBLE(value);
+    const bool is_float = dtype == DT_FLOAT32 || dtype == DT_FLOAT64;
+    if (is_float && (PyFloat_CheckExact(value) || read_literal_int(literal, DT_INT32, 0, value))) {
+        literal->float64 = PyFloat_CheckExact(value) ? PyFloat_AS_DOUBLE(value) : literal->int32[0];
         if (dtype == DT_FLOAT32) literal->float32 = (float)literal->float64;
-        const bool fits = dtype == DT_FLOAT64 || (dtype == DT_FLOAT32 && !isinf(literal->float32));
+        const bool fits = dtype == DT_FLOAT64 || !isinf(literal->float32);
         return fits ? local_tensor(&literal->tensor, dtype, 0, 1, literal->int64) : NULL;
     }
     if (!dtype_in(dtype, INDEX_TYPES)) return NULL;
@@ -223,7 +224,10 @@ static inline Tensor *literal_input(const Schema *schema, PyObject *const *args,
         if (schema->inputs[other].first_alike != spec->first_alike || !is_tensor(args[other])) return NULL;
         dtype = header_of(args[other])->dtype;
     }
-    return dtype_in(dtype, spec->allowed) ? read_literal(literal, args[index], dtype) : NULL;
+    if (!dtype_in(dtype, spec->allowed)) return NULL;
+    Tensor *tensor = read_literal(literal, args[index], dtype);
+    const bool may_widen = spec->is_alone && dtype_in(DT_INT64, spec->allowed) && PyLong_CheckExact(args[index]);
+    return tensor || !may_widen ? tensor : read_literal(literal, args[index], DT_INT64);
 }
 
 __attribute__((noinline)) static PyObject *call_converting(const OpDef *op, PyObject *const *args, Py_ssize_t count,

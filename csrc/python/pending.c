@@ -128,7 +128,7 @@ static PyObject *new_pending(const OpDef *op, PyObject *const *args, int count, 
 }
 
 bool call_on_large_operands(const OpDef *op, PyObject *const *args, int count, PyObject **result) {
-    DType dtype;
+    DType dtype = DT_INVALID;
     Shape shape;
     const bool may_wait = op->flags & OP_ELEMENTWISE && survey_operands(args, count, &dtype, &shape);
     const int is_intermediate = may_wait ? result_is_intermediate() : false;

@@ -70,7 +70,7 @@ static void partial_task(const void *context, const Tile *tile, const TilePlace 
 static void finishing_task(const void *context, const Tile *tile, const TilePlace *place) {
     const Pass *pass = context;
     __int128 wide_totals[TILE_LANES];
-    size_t out_bytes = dtype_size(pass->finishing->dtype);
+    size_t out_bytes = dtype_size(reduced_dtype(pass->finishing->kind, pass->finishing->dtype));
     void *out = element_at(pass->out, place->result, out_bytes);
     void *totals = out_bytes == pass->reducer->partial_bytes ? out : wide_totals;
     reduce_tile(pass, totals, tile, place);
@@ -124,7 +124,7 @@ static void fill_empty(const Reduction *reduction, void *out) {
                                     [REDUCE_LOGSUMEXP] = -INFINITY,
                                     [REDUCE_NORM] = 0};
     const ReductionKind kind = reduction->kind;
-    const DType dtype = kind == REDUCE_NORM ? dtype_real_part(reduction->dtype) : reduction->dtype;
+    const DType dtype = kind == REDUCE_NORM ? dtype_real_part(reduction->dtype) : reduced_dtype(kind, reduction->dtype);
     _Alignas(16) char element[MAX_ELEMENT_BYTES] = {0};
     if (dtype_in(dtype, FLOAT_TYPES) || kind == REDUCE_PROD) {
         cast_elements(dtype, element, DT_FLOAT64, &values[kind], 1);
@@ -169,10 +169,11 @@ bool reduce(const Reduction *reduction, void *out, const void *in) {
         return true;
     }
     if (dtype_in(dtype, COMPLEX_TYPES) && reduction->kind != REDUCE_PROD) return reduce_complex(reduction, out, in);
-    if (dtype == DT_BOOL && settle_early(reduction, out, in)) return true;
+    const DType out_dtype = reduced_dtype(reduction->kind, dtype);
+    if (out_dtype == DT_BOOL && settle_early(reduction, out, in)) return true;
     Reducer reducer;
     choose_reducer(&reducer, reduction);
-    bool needs_finishing = reduction->kind == REDUCE_MEAN || reducer.partial_bytes != dtype_size(dtype);
+    bool needs_finishing = reduction->kind == REDUCE_MEAN || reducer.partial_bytes != dtype_size(out_dtype);
     return run_passes(&reducer, needs_finishing ? reduction : NULL, out, in, reduction->passes, reduction->passes + 1,
                       reduction->pass_count - 1);
 }

@@ -12,6 +12,7 @@ typedef enum ReductionKind {
     REDUCE_MIN,  // Of bools: all.
     REDUCE_LOGSUMEXP,
     REDUCE_NORM,     // That of complex numbers is real. Integers take only the orders 1 and infinity.
+    REDUCE_COUNT,    // Of true bools, as an int64.
     REDUCE_MOMENTS,  // For `moments.h` only.
 } ReductionKind;
 
@@ -24,6 +25,9 @@ typedef struct Reduction {
     int pass_count;
     Lanes passes[MAX_RANK / 2];
 } Reduction;
+
+// Norms of complex numbers aside.
+static inline DType reduced_dtype(ReductionKind kind, DType dtype) { return kind == REDUCE_COUNT ? DT_INT64 : dtype; }
 
 // Plans the passes for the axes whose bits are set. There must be at least one result.
 void plan_reduction(Reduction *reduction, int rank, const int64_t *dims, uint64_t axes);

@@ -107,7 +107,9 @@ static void use_norm(Reducer *reducer, DType dtype, double order) {
 void choose_reducer(Reducer *reducer, const Reduction *reduction) {
     const DType dtype = reduction->dtype;
     const ReductionKind kind = reduction->kind;
-    if (kind == REDUCE_MEAN && dtype_in(dtype, INTEGER_TYPES)) {
+    if (kind == REDUCE_COUNT) {
+        use_fold(reducer, FOLD_SUM, reduction->terms <= INT32_MAX ? DT_INT32 : DT_INT64);
+    } else if (kind == REDUCE_MEAN && dtype_in(dtype, INTEGER_TYPES)) {
         use_exact_sum(reducer, dtype, reduction->terms);
     } else if (kind == REDUCE_SUM || kind == REDUCE_MEAN) {
         use_fold(reducer, FOLD_SUM, dtype_for_arithmetic(dtype));
@@ -158,5 +160,6 @@ static void divide_totals(const Reducer *reducer, void *totals, int64_t count, i
 
 void finish_results(const Reducer *reducer, const Reduction *reduction, void *out, void *totals, int64_t count) {
     if (reduction->kind == REDUCE_MEAN) divide_totals(reducer, totals, count, reduction->terms);
-    if (out != totals) cast_elements(reduction->dtype, out, reducer->working, totals, count);
+    if (out != totals)
+        cast_elements(reduced_dtype(reduction->kind, reduction->dtype), out, reducer->working, totals, count);
 }

@@ -48,13 +48,3 @@ void scaled_norm_tile(const Reducer *reducer, void *out, const void *in, const T
 
 // One fold along lanes that are not empty, over the pool.
 bool fold_lanes(Fold fold, DType dtype, void *out, const void *in, const Lanes *lanes);
-
-// Runs the statement with T as the type of float32 or float64.
-#define WITH_FLOAT_TYPE(dtype, ...) \
-    if ((dtype) == DT_FLOAT32) {    \
-        typedef float T;            \
-        __VA_ARGS__;                \
-    } else {                        \
-        typedef double T;           \
-        __VA_ARGS__;                \
-    }

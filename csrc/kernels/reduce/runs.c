@@ -79,6 +79,10 @@ static void fold_short_runs(const RunJob *job, Fold fold, int64_t begin, int64_t
         return;
     }
     for (int64_t run = begin; run < end; run++) {
+        if (width < NARROW) {
+            const RowRuns rest = {runs->splits + run, end - run, width, runs->empty, runs->kind == REDUCE_MEAN};
+            run += loops->runs[fold].along_rows(element_at(job->out, run, job->row_bytes), job->in, &rest);
+        }
         const int64_t length = run_length(runs, run);
         void *out = element_at(job->out, run, job->row_bytes);
         if (length == 0) {

@@ -17,20 +17,28 @@ typedef struct PartJob {
     _Atomic bool saw_bad_id;
 } PartJob;
 
+static int id_depth(const Segments *segments) { return segments->grid ? segments->grid->depth : 1; }
+
+static const void *ids_from(const Segments *segments, int64_t first) {
+    return element_at(segments->ids, first * id_depth(segments), segments->id_bytes);
+}
+
 // Combines the rows from `first` on into `table`.
 static void combine_part(PartJob *job, void *table, int64_t first, int64_t picks) {
     const Segments *segments = job->segments;
     const size_t element_bytes = dtype_size(job->dtype);
     Selection s;
     s.batches = segments->batches;
-    s.outer = s.depth = 1;
+    s.outer = 1;
+    s.depth = id_depth(segments);
     s.rows = s.limits[0] = segments->count;
+    for (int axis = 0; segments->grid && axis < s.depth; axis++) s.limits[axis] = segments->grid->limits[axis];
     s.picks = picks;
     s.row_length = job->row_length;
     s.index_bytes = segments->id_bytes;
     start_table(&s, table, job->start, 0, element_bytes);
-    if (!scatter_rows(&s, table, element_at(segments->ids, first, s.index_bytes),
-                      element_at(job->in, first * job->stride, element_bytes), job->stride, job->dtype, job->combine)) {
+    if (!scatter_rows(&s, table, ids_from(segments, first), element_at(job->in, first * job->stride, element_bytes),
+                      job->stride, job->dtype, job->combine)) {
         job->saw_bad_id = true;
     }
 }
@@ -60,8 +68,8 @@ static bool combine_each_batch(Segments *segments, const PartJob *job) {
     const size_t bytes = dtype_size(job->dtype);
     for (int64_t batch = 0; batch < segments->batches; batch++) {
         const int64_t first = batch * segments->picks;
-        Segments own = {element_at(segments->ids, first, segments->id_bytes), segments->id_bytes, 1, segments->picks,
-                        segments->count};
+        Segments own = {ids_from(segments, first), segments->id_bytes, 1,
+                        segments->picks,           segments->count,    .grid = segments->grid};
         if (!combine_segments(&own, element_at(job->tables, batch * own.count * job->row_length, bytes),
                               element_at(job->in, first * job->stride, bytes), job->row_length, job->stride, job->dtype,
                               job->combine, job->start))

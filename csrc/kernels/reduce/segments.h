@@ -8,7 +8,8 @@ typedef struct Segments {
     const void *ids;
     int id_bytes;  // 4 or 8.
     int64_t batches, picks, count;
-    bool saw_bad_id;  // Set on meeting an id out of range, whose row is left out.
+    bool saw_bad_id;        // Set on meeting an id out of range, whose row is left out.
+    const Selection *grid;  // If set, each id is several coordinates, with the depth and limits of this.
 } Segments;
 
 // How many rows a batch may add one after another into `count` segments before rounding errors begin to matter. Cutting

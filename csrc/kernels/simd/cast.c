@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/shape.h"
 #include "kernels/simd/vector.h"
 
 #define CAST_LOOP(name, From, To, expression)                                      \
@@ -27,7 +28,7 @@
         enum { BLOCK = 256 };                                                                         \
         for (int64_t at = 0; at < count; at += BLOCK) {                                               \
             const T *from = (const T *)in + at;                                                       \
-            const int64_t size = count - at < BLOCK ? count - at : BLOCK;                             \
+            const int64_t size = min_i64(count - at, BLOCK);                                          \
             int n_small = 0;                                                                          \
             for (int64_t i = 0; i < size; i++) n_small += MAGNITUDE(from[i]) < 0x1p31f;               \
             (n_small == size ? small_##T##_to_64 : any_##T##_to_64)((int64_t *)out + at, from, size); \

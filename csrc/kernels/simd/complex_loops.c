@@ -56,6 +56,11 @@ ALWAYS_INLINE Complex complex_sqrt(Complex z) {
                   (Complex){large, small});
 }
 
+ALWAYS_INLINE Complex complex_sign(Complex z) {
+    const vf64 size = vf64_sqrt(norm(z));
+    return (Complex){z.real / size, z.imag / size};
+}
+
 ALWAYS_INLINE Complex complex_rsqrt(Complex z) { return complex_reciprocal(complex_sqrt(z)); }
 
 ALWAYS_INLINE Complex complex_exp(Complex z) {
@@ -150,32 +155,22 @@ typedef struct Parts {
     _Alignas(VECTOR_BYTES) double real[BLOCK], imag[BLOCK];
 } Parts;
 
-// Runs the statement with `Part` as the type of a complex number's parts.
-#define WITH_PART(dtype, ...)      \
-    if ((dtype) == DT_COMPLEX64) { \
-        typedef float Part;        \
-        __VA_ARGS__;               \
-    } else {                       \
-        typedef double Part;       \
-        __VA_ARGS__;               \
-    }
-
 static void take_apart(Parts *restrict parts, const void *restrict in, DType dtype, bool is_scalar, int64_t count) {
     const int64_t given = is_scalar ? 1 : count;
-    WITH_PART(
-        dtype, for (int64_t i = 0; i < given; i++) {
-            parts->real[i] = ((const Part *)in)[2 * i];
-            parts->imag[i] = ((const Part *)in)[2 * i + 1];
+    WITH_FLOAT_TYPE(
+        dtype_real_part(dtype), for (int64_t i = 0; i < given; i++) {
+            parts->real[i] = ((const T *)in)[2 * i];
+            parts->imag[i] = ((const T *)in)[2 * i + 1];
         })
     for (int64_t i = given; i < ((count + L - 1) & -L); i++)
         parts->real[i] = *parts->real, parts->imag[i] = *parts->imag;
 }
 
 static void put_together(void *restrict out, const Parts *restrict parts, DType dtype, int64_t count) {
-    WITH_PART(
-        dtype, for (int64_t i = 0; i < count; i++) {
-            ((Part *)out)[2 * i] = (Part)parts->real[i];
-            ((Part *)out)[2 * i + 1] = (Part)parts->imag[i];
+    WITH_FLOAT_TYPE(
+        dtype_real_part(dtype), for (int64_t i = 0; i < count; i++) {
+            ((T *)out)[2 * i] = (T)parts->real[i];
+            ((T *)out)[2 * i + 1] = (T)parts->imag[i];
         })
 }
 
@@ -212,8 +207,8 @@ static bool map_complex(const Function *function, DType dtype, char *out, const 
                 if (!is_hard[at - i]) continue;
                 const void *elements[2];
                 for (int k = 0; k < arity; k++) elements[k] = from[k] + (scalars >> k & 1 ? 0 : at * bytes);
-                WITH_PART(dtype, Part result[2]; function->plain->of[dtype](result, elements, 0, 1);
-                          results.real[at] = result[0]; results.imag[at] = result[1])
+                WITH_FLOAT_TYPE(dtype_real_part(dtype), T result[2]; function->plain->of[dtype](result, elements, 0, 1);
+                                results.real[at] = result[0]; results.imag[at] = result[1])
             }
         }
         put_together(out + done * bytes, &results, dtype, size);
@@ -240,7 +235,7 @@ static bool map_complex(const Function *function, DType dtype, char *out, const 
 #define DEFINE_UNARY(name) DEFINE_COMPLEX(name, 1, load_parts(operands, i))
 #define DEFINE_BINARY(name) DEFINE_COMPLEX(name, 2, load_parts(operands, i), load_parts(operands + 1, i))
 // clang-format off
-DEFINE_UNARY(reciprocal) DEFINE_UNARY(sqrt) DEFINE_UNARY(rsqrt) DEFINE_UNARY(sigmoid)
+DEFINE_UNARY(sign) DEFINE_UNARY(reciprocal) DEFINE_UNARY(sqrt) DEFINE_UNARY(rsqrt) DEFINE_UNARY(sigmoid)
 DEFINE_UNARY(exp) DEFINE_UNARY(expm1) DEFINE_UNARY(log) DEFINE_UNARY(log1p)
 DEFINE_UNARY(sin) DEFINE_UNARY(cos) DEFINE_UNARY(tan) DEFINE_UNARY(sinh) DEFINE_UNARY(cosh) DEFINE_UNARY(tanh)
 DEFINE_UNARY(asin) DEFINE_UNARY(acos) DEFINE_UNARY(atan) DEFINE_UNARY(asinh) DEFINE_UNARY(acosh) DEFINE_UNARY(atanh)

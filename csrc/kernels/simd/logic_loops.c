@@ -80,5 +80,15 @@ DEFINE_LOOPS(logical_not, BYTES, UNARY, x ^ 1);
 // C leaves a shift undefined unless it is from 0 to one less than the width.
 #define WIDEST_SHIFT ((T)(8 * sizeof(T) - 1))
 #define SHIFT (y > WIDEST_SHIFT ? WIDEST_SHIFT : y > 0 ? y : 0)
-DEFINE_LOOPS(left_shift, INTEGERS, BINARY, x << SHIFT);
-DEFINE_LOOPS(right_shift, INTEGERS, BINARY, x >> SHIFT);
+
+// Vectors of bytes shift only by a constant, so they take a step for each bit of the distance.
+#define SHIFTED(by)                                                               \
+    __extension__({                                                               \
+        const T distance = SHIFT;                                                 \
+        T shifted = x;                                                            \
+        _Pragma("GCC unroll 3") for (int step = 1; step < 8; step *= 2) shifted = \
+            (T)(distance & step) ? (T)(shifted by step) : shifted;                \
+        sizeof(T) == 1 ? shifted : (T)(x by distance);                            \
+    })
+DEFINE_LOOPS(left_shift, INTEGERS, BINARY, SHIFTED(<<));
+DEFINE_LOOPS(right_shift, INTEGERS, BINARY, SHIFTED(>>));

@@ -26,20 +26,22 @@ LOOPS(power_half, FLOATS, UNARY, ROOT(x))
 LOOPS(power_minus_half, FLOATS, UNARY, 1 / ROOT(x))
 LOOPS(any_power, FLOATS, LONG_BINARY, MATH(pow)(x, y))
 
-#define POWER(dtype, Type, name)                                                                                    \
-    static bool name##_##dtype(void *out, const void *const *in, unsigned scalars, int64_t count) {                 \
-        static const struct {                                                                                       \
-            Type exponent;                                                                                          \
-            Loop loop;                                                                                              \
-        } shortcuts[] = {{2, power_2_##dtype},        {1, power_1_##dtype},       {3, power_3_##dtype},             \
-                         {4, power_4_##dtype},        {0.5, power_half_##dtype},  {-0.5, power_minus_half_##dtype}, \
-                         {-1, power_minus_1_##dtype}, {-2, power_minus_2_##dtype}};                                 \
-        for (size_t i = 0; scalars & 2 && i < sizeof shortcuts / sizeof *shortcuts; i++) {                          \
-            if (*(const Type *)in[1] == shortcuts[i].exponent) return shortcuts[i].loop(out, in, scalars, count);   \
-        }                                                                                                           \
-        return any_power_##dtype(out, in, scalars, count);                                                          \
+// Takes the loop for a scalar exponent if it is among the pairs listed, and otherwise `any_power`.
+#define POWER(dtype, Type, name, ...)                                                                             \
+    static bool name##_##dtype(void *out, const void *const *in, unsigned scalars, int64_t count) {               \
+        static const struct {                                                                                     \
+            Type exponent;                                                                                        \
+            Loop loop;                                                                                            \
+        } shortcuts[] = {{2, power_2_##dtype}, {3, power_3_##dtype}, __VA_ARGS__};                                \
+        for (size_t i = 0; scalars & 2 && i < sizeof shortcuts / sizeof *shortcuts; i++) {                        \
+            if (*(const Type *)in[1] == shortcuts[i].exponent) return shortcuts[i].loop(out, in, scalars, count); \
+        }                                                                                                         \
+        return any_power_##dtype(out, in, scalars, count);                                                        \
     }
-FLOATS(POWER, pow)
+#define FLOAT_POWER(dtype, Type, name)                                                              \
+    POWER(dtype, Type, name, {1, power_1_##dtype}, {4, power_4_##dtype}, {0.5, power_half_##dtype}, \
+          {-0.5, power_minus_half_##dtype}, {-1, power_minus_1_##dtype}, {-2, power_minus_2_##dtype})
+FLOATS(FLOAT_POWER, pow)
 
 // Squares and multiplies a block at a time, for as many bits as its largest exponent has. The result wraps.
 #define WHOLE_POWER(dtype, T, name)                                                                         \
@@ -47,8 +49,6 @@ FLOATS(POWER, pow)
         enum { BLOCK = 8 * LANES(T) };                                                                      \
         OPERAND(x, 0, 2, T)                                                                                 \
         OPERAND(y, 1, 2, T)                                                                                 \
-        if (scalars & 2 && (*y_next == 2 || *y_next == 3))                                                  \
-            return (*y_next == 2 ? power_2_##dtype : power_3_##dtype)(out, in, scalars, count);             \
         for (T *next = out; count > 0; count -= BLOCK, next += BLOCK, x_next += x_step, y_next += y_step) { \
             const int64_t size = min_i64(count, BLOCK);                                                     \
             T bases[BLOCK], powers[BLOCK], bits = 0;                                                        \
@@ -69,5 +69,6 @@ FLOATS(POWER, pow)
         }                                                                                                   \
         return true;                                                                                        \
     }
-SIGNED(WHOLE_POWER, pow)
+SIGNED(WHOLE_POWER, any_power)
+SIGNED(POWER, pow, )
 TABLE_WITH_COMPLEX(pow, FLOATS_AND_SIGNED);

@@ -18,7 +18,8 @@ static inline float hypotenuse(float a, float b) {
 LOOP(abs_DT_COMPLEX64, 1, float, complex64, complex64, hypotenuse(__real__ x, __imag__ x))
 LOOP_TABLE(abs, WITH_MAGNITUDE);
 
-DEFINE_LOOPS(sign, FLOATS_AND_SIGNED, UNARY, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x);
+LOOPS(sign, FLOATS_AND_SIGNED, UNARY, x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x)
+TABLE_WITH_COMPLEX(sign, FLOATS_AND_SIGNED);
 DEFINE_LOOPS(relu, FLOATS_AND_SIGNED, UNARY, x <= 0 ? 0 : x);
 DEFINE_LOOPS(relu_grad, FLOATS, BINARY, y > 0 ? x : 0);
 // Adding zero turns -0.0 into 0.0.

@@ -5,13 +5,23 @@
 #include "kernels/selection.h"
 #include "kernels/simd/reduce/folds.h"
 #include "kernels/simd/reduce/shuffles.h"
+#include "kernels/sort.h"
 
 enum {
-    DIGIT_VALUES = 256,
     SHORT_ROW = 32,             // Rows up to this long are ranked side by side, as columns,
     COLUMNS = 64,               // this many at a time.
-    COUNTED_KEYS_PER_BYTE = 5,  // Of a vector. Counting is quadratic, and beyond this a radix sort is faster.
+    COUNTED_VECTORS = 6,        // Counting is quadratic, and beyond this many vectors of keys sorting is faster.
+    NARROW_POSITION_BITS = 12,  // With more, a 32-bit word holds so little of a key that ties are common.
 };
+
+// How keys and their positions go into words.
+typedef struct Packing {
+    uint64_t top;  // The largest key.
+    int key_bits;  // Of the distances from it, the low bits that are yet to be sorted by.
+    int position_bits;
+} Packing;
+
+static int bit_length(uint64_t x) { return x ? 64 - __builtin_clzll(x) : 0; }
 
 #define T int32_t
 #define U uint32_t

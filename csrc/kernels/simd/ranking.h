@@ -7,10 +7,11 @@
 // Loops read and write up to this many keys or positions past those that count.
 enum { KEY_PADDING = 64 };
 
-// Each has room for a row and the padding.
+// Each has room for a row and the padding, and `words` for two. Ranking all of each row takes `words` alone.
 typedef struct RankingScratch {
-    void *keys[2];
-    int32_t *positions[3];
+    uint64_t *words;
+    void *keys;
+    int32_t *order, *positions;
 } RankingScratch;
 
 typedef struct KeyLoops {

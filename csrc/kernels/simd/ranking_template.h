@@ -35,43 +35,52 @@ static void TYPED(order_by_counting)(int32_t *order, const T *keys, int32_t coun
     }
 }
 
-// A stable radix sort that skips the digits which all keys share.
-static int32_t *TYPED(order_by_digits)(const T *keys, int32_t count, const RankingScratch *scratch) {
-    int32_t starts[sizeof(T)][DIGIT_VALUES] = {{0}};
-#define DIGIT(key, place) ((uint8_t)((U)((key) ^ ~LOWEST) >> 8 * (place)))
-    int32_t *order = scratch->positions[0];
-    for (int32_t i = 0; i < count; i++) {
-        const T key = keys[i];
-        order[i] = i;
-        UNROLLED for (size_t place = 0; place < sizeof(T); place++) starts[place][DIGIT(key, place)]++;
+// Sorts words that hold, above a key's position, as many leading bits of its distance from the top as fit. Words that
+// tie are sorted again by the bits that follow. At first the words hold nothing, and `count` keys are in their order.
+#define DEFINE_PACKED_SORT(name, Word, WORD_DTYPE)                                                                    \
+    static void TYPED(name)(Word * words, Word * spare, int32_t count, Packing packing, const T *keys,                \
+                            bool is_first) {                                                                          \
+        const int low = packing.position_bits, room = 8 * (int)sizeof(Word) - low;                                    \
+        const int shift = (int)max_i64(packing.key_bits - room, 0);                                                   \
+        const Word positions = ((Word)1 << low) - 1, sign = ~(~(Word)0 >> 1);                                         \
+        const U top = (U)packing.top;                                                                                 \
+        for (int32_t i = 0; i < count; i++) {                                                                         \
+            const Word position = is_first ? (Word)i : words[i] & positions;                                          \
+            words[i] = ((Word)((top - (U)keys[is_first ? i : (int32_t)position]) >> shift) << low | position) ^ sign; \
+        }                                                                                                             \
+        int32_t sorted = 1;                                                                                           \
+        while (sorted < count && (words[sorted - 1] ^ sign) < (words[sorted] ^ sign)) sorted++;                       \
+        if (sorted < count) sort_keys(words, spare, WORD_DTYPE, count);                                               \
+        packing.key_bits = shift;                                                                                     \
+        for (int32_t first = 0, end; shift && first < count - 1; first = end) {                                       \
+            for (end = first + 1; end < count && (words[end] ^ words[first]) <= positions;) end++;                    \
+            if (end - first > 1) TYPED(name)(words + first, spare, end - first, packing, keys, false);                \
+        }                                                                                                             \
     }
-    for (size_t place = 0; place < sizeof(T); place++) {
-        int32_t *next = starts[place];
-        if (next[DIGIT(keys[0], place)] == count) continue;
-        for (int32_t digit = 0, total = 0; digit < DIGIT_VALUES; digit++) {
-            total += next[digit];
-            next[digit] = total - next[digit];
-        }
-        T *moved_keys = scratch->keys[keys == scratch->keys[0]];
-        int32_t *moved_order = scratch->positions[order == scratch->positions[0]];
-        for (int32_t i = 0; i < count; i++) {
-            const T key = keys[i];
-            const int32_t to = next[DIGIT(key, place)]++;
-            moved_keys[to] = key;
-            moved_order[to] = order[i];
-        }
-        keys = moved_keys;
-        order = moved_order;
-    }
-#undef DIGIT
-    return order;
-}
+DEFINE_PACKED_SORT(sort_narrow_words, uint32_t, DT_INT32)
+DEFINE_PACKED_SORT(sort_wide_words, uint64_t, DT_INT64)
+#undef DEFINE_PACKED_SORT
 
-// The positions of all keys, from the largest down. It overwrites the scratch space but for its last positions.
-static int32_t *TYPED(order)(const T *keys, int32_t count, const RankingScratch *scratch) {
-    if (count > COUNTED_KEYS_PER_BYTE * VECTOR_BYTES) return TYPED(order_by_digits)(keys, count, scratch);
-    TYPED(order_by_counting)(scratch->positions[0], keys, count);
-    return scratch->positions[0];
+// The positions of all keys, from the largest down. It overwrites the scratch space's words.
+static void TYPED(order)(int32_t *order, const T *keys, int32_t count, const RankingScratch *scratch) {
+    if (count <= COUNTED_VECTORS * L) {
+        TYPED(order_by_counting)(order, keys, count);
+        return;
+    }
+    T least, most;
+    fold_loops(DTYPE)->fold[FOLD_MIN](&least, keys, &(Tile){1, count, 1, 1});
+    fold_loops(DTYPE)->fold[FOLD_MAX](&most, keys, &(Tile){1, count, 1, 1});
+    const Packing packing = {(uint64_t)most, bit_length((U)most - (U)least), bit_length((uint64_t)count - 1)};
+    const uint32_t positions = (1U << packing.position_bits) - 1;
+    if (packing.position_bits <= NARROW_POSITION_BITS || packing.key_bits + packing.position_bits <= 32) {
+        uint32_t *words = (uint32_t *)order;
+        TYPED(sort_narrow_words)(words, (uint32_t *)scratch->words, count, packing, keys, true);
+        for (int32_t i = 0; i < count; i++) words[i] &= positions;
+    } else {
+        uint64_t *words = scratch->words;
+        TYPED(sort_wide_words)(words, words + count, count, packing, keys, true);
+        for (int32_t i = 0; i < count; i++) order[i] = (int32_t)(words[i] & positions);
+    }
 }
 
 // Copies the keys from `bound` up, with their positions. Once there are `k`, later ones that only equal it are beaten.
@@ -96,19 +105,21 @@ static int32_t TYPED(filter)(T *kept, int32_t *positions, const T *keys, int32_t
 
 // The k-th largest among the maxima of some groups of keys is a bound that about 1.3 k keys reach. Only they are
 // sorted.
-static const int32_t *TYPED(find_largest)(const void *all_keys, int32_t count, int32_t k,
-                                          const RankingScratch *scratch) {
-    const T *keys = all_keys;
+static void TYPED(find_largest)(int32_t *winners, const T *keys, int32_t count, int32_t k,
+                                const RankingScratch *scratch) {
     const int64_t groups = ceil_div(2 * (int64_t)k, L) * L;
-    if (count < 2 * groups || count <= 2 * L) return TYPED(order)(keys, count, scratch);
-    // The maxima lie past what sorting them overwrites.
-    T *kept = scratch->keys[0], *maxima = kept + groups;
-    fold_loops(DTYPE)->fold[FOLD_MAX](maxima, keys, &(Tile){1, count / groups, groups, groups});
-    const T bound = maxima[TYPED(order)(maxima, (int32_t)groups, scratch)[k - 1]];
-    int32_t *positions = scratch->positions[2];
-    int32_t *order = TYPED(order)(kept, TYPED(filter)(kept, positions, keys, count, bound, k), scratch);
-    for (int32_t i = 0; i < k; i++) order[i] = positions[order[i]];
-    return order;
+    int32_t *order = k == count ? winners : scratch->order;
+    if (count < 2 * groups || count <= 2 * L) {
+        TYPED(order)(order, keys, count, scratch);
+        if (k < count) memcpy(winners, order, k * sizeof *winners);
+        return;
+    }
+    T *kept = scratch->keys;
+    fold_loops(DTYPE)->fold[FOLD_MAX](kept, keys, &(Tile){1, count / groups, groups, groups});
+    TYPED(order)(order, kept, (int32_t)groups, scratch);
+    const T bound = kept[order[k - 1]];
+    TYPED(order)(order, kept, TYPED(filter)(kept, scratch->positions, keys, count, bound, k), scratch);
+    for (int32_t i = 0; i < k; i++) winners[i] = scratch->positions[order[i]];
 }
 
 // Counts ranks as `order_by_counting` does, for COLUMNS rows at once.
@@ -150,7 +161,7 @@ static void TYPED(rank_rows)(int32_t *positions, const void *all_keys, int64_t r
             fold_loops(DTYPE)->find(positions, keys, maxima, &tile, FOLD_MAX_NUMBER);
         } else {
             count = 1;
-            memcpy(positions, TYPED(find_largest)(keys, length, k, scratch), k * sizeof *positions);
+            TYPED(find_largest)(positions, keys, length, k, scratch);
         }
     }
 }

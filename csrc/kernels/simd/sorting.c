@@ -42,5 +42,5 @@ ALWAYS_INLINE void store_words(void *out, vi32 words, unsigned bits) {
 #endif
 #include "kernels/simd/sorting_template.h"
 
-SortTable PER_ISA(sort_table) = {{vi32_encode, vi32_decode, vi32_split, vi32_sort, vi32_sort_columns},
-                                 {vi64_encode, vi64_decode, vi64_split, vi64_sort, vi64_sort_columns}};
+SortTable PER_ISA(sort_table) = {{vi32_encode, vi32_decode, vi32_whole_row, vi32_split, vi32_sort, vi32_sort_columns},
+                                 {vi64_encode, vi64_decode, vi64_whole_row, vi64_split, vi64_sort, vi64_sort_columns}};

@@ -130,6 +130,28 @@ static int64_t TYPED(partition)(T *keys, T *spare, int64_t count, T pivot) {
     return count - above;
 }
 
+// Looking for the bounds pays only if the first keys are close enough together to be counted.
+static Piece TYPED(whole_row)(const void *all_keys, int64_t count) {
+    const T *keys = all_keys;
+    T least = HIGHEST, most = ~HIGHEST;
+    for (int64_t i = 0, end = SAMPLES; count > (int64_t)NETWORK_VECTORS * L; end = min_i64(16 * end, count)) {
+        for (; i < end; i++) least = keys[i] < least ? keys[i] : least, most = keys[i] > most ? keys[i] : most;
+        if ((uint64_t)most - (uint64_t)least >= COUNTED_VALUES) break;
+        if (i == count) return (Piece){0, count, least, most, 0};
+    }
+    return (Piece){0, count, ~HIGHEST, HIGHEST, 0};
+}
+
+__attribute__((noinline)) static void TYPED(sort_by_counting)(T *keys, int64_t count, T least, T most) {
+    int64_t counts[COUNTED_VALUES];
+    const int64_t values = most - least + 1;
+    memset(counts, 0, (size_t)values * sizeof *counts);
+    for (int64_t i = 0; i < count; i++) counts[keys[i] - least]++;
+    for (int64_t value = 0; value < values; keys += counts[value++]) {
+        for (int64_t i = 0, end = counts[value]; i < end; i++) keys[i] = (T)(least + value);
+    }
+}
+
 static Piece TYPED(split)(void *all_keys, void *spare, Piece *piece) {
     if (piece->count < SAMPLES || piece->least == piece->most) return (Piece){0};
     T *keys = (T *)all_keys + piece->first, samples[SAMPLES];
@@ -151,6 +173,10 @@ static void TYPED(sort)(void *keys, void *spare, Piece piece) {
     while (piece.least < piece.most) {
         if (piece.count <= (int64_t)NETWORK_VECTORS * L) {
             TYPED(sort_by_network)((T *)keys + piece.first, (int)piece.count);
+            return;
+        }
+        if (is_countable(&piece)) {
+            TYPED(sort_by_counting)((T *)keys + piece.first, piece.count, (T)piece.least, (T)piece.most);
             return;
         }
         TYPED(sort)(keys, spare, TYPED(split)(keys, spare, &piece));

@@ -129,7 +129,7 @@ ALWAYS_INLINE V F(moderate_exp)(V x, V correction) {
     Bits n;
     V fraction = F(exp_parts)(x, correction, &n), scale = F(power_of_two)(n);
     // Both round once. An unfused multiply-add would round twice where its product is a denormal.
-    return VECTOR_BYTES > 16 ? F(fma)(fraction, scale, scale) : (fraction + 1) * scale;
+    return HAS_FMA ? F(fma)(fraction, scale, scale) : (fraction + 1) * scale;
 }
 
 // The same for any x.

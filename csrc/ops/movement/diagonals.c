@@ -1,4 +1,5 @@
 // Ops that read and write diagonals. Several diagonals are packed as the rows of a matrix, from the highest down.
+#include "base/pool.h"
 #include "kernels/copy.h"
 #include "ops/linalg/matrices.h"
 #include "ops/movement/movement.h"
@@ -52,26 +53,49 @@ static bool packed_shape(Call *c, int k_input, Shape *packed) {
     return true;
 }
 
-static void move_diagonals(const Diagonals *d, int64_t align, const Tensor *matrices, const Tensor *packed,
-                           bool packs) {
-    const size_t bytes = dtype_size(matrices->dtype);
-    const int64_t batch = matrix_count(matrices), matrix_step = d->rows * d->columns;
-    const int64_t packed_step = (d->highest - d->lowest + 1) * d->length;
-    for (int64_t k = d->highest; packed->count > 0 && k >= d->lowest; k--) {
+// A move between matrices and their packed diagonals. The output is first set to `background`, if there is one.
+typedef struct Move {
+    const Diagonals *diagonals;
+    int64_t align;
+    const Tensor *matrices, *packed;
+    bool packs;
+    const Tensor *background;  // A scalar, or of the output's shape.
+} Move;
+
+static void move_batch(void *context, int64_t begin, int64_t end) {
+    const Move *m = context;
+    const Diagonals *d = m->diagonals;
+    const int64_t bytes = (int64_t)dtype_size(m->matrices->dtype), batch = end - begin;
+    const int64_t matrix_step = d->rows * d->columns, packed_step = (d->highest - d->lowest + 1) * d->length;
+    char *matrices = (char *)m->matrices->data + begin * matrix_step * bytes;
+    char *packed = (char *)m->packed->data + begin * packed_step * bytes;
+    const int64_t out_step = m->packs ? packed_step : matrix_step, in_step = m->packs ? matrix_step : packed_step;
+    if (m->background && m->background->rank == 0) {
+        fill_elements(m->packs ? packed : matrices, m->background->data, bytes, batch * out_step);
+    } else if (m->background && m->background->data != m->matrices->data) {
+        copy_bytes(matrices, (char *)m->background->data + begin * out_step * bytes, batch * out_step * bytes);
+    }
+    for (int64_t k = d->highest; m->packed->count > 0 && k >= d->lowest; k--) {
         const int64_t length = length_between(d, k, k);
-        const bool is_right = align == RIGHT_RIGHT || align == (k > 0 ? RIGHT_LEFT : LEFT_RIGHT);
-        char *in_matrix = (char *)matrices->data + (k > 0 ? k : -k * d->columns) * bytes;
-        char *in_row = (char *)packed->data + ((d->highest - k) * d->length + is_right * (d->length - length)) * bytes;
+        const bool is_right = m->align == RIGHT_RIGHT || m->align == (k > 0 ? RIGHT_LEFT : LEFT_RIGHT);
+        char *in_matrix = matrices + (k > 0 ? k : -k * d->columns) * bytes;
+        char *in_row = packed + ((d->highest - k) * d->length + is_right * (d->length - length)) * bytes;
         Copy copy;
-        copy_start(&copy, packs ? in_row : in_matrix, packs ? in_matrix : in_row, bytes);
-        copy_append(&copy, batch, packs ? packed_step : matrix_step, packs ? matrix_step : packed_step);
-        copy_append(&copy, length, packs ? 1 : d->columns + 1, packs ? d->columns + 1 : 1);
+        copy_start(&copy, m->packs ? in_row : in_matrix, m->packs ? in_matrix : in_row, bytes);
+        copy_append(&copy, batch, out_step, in_step);
+        copy_append(&copy, length, m->packs ? 1 : d->columns + 1, m->packs ? d->columns + 1 : 1);
         if (length > 0) copy_run(&copy);
     }
 }
 
-static void fill_output(Call *c, const void *element) {
-    fill_elements(c->out[0]->data, element, dtype_size(c->out[0]->dtype), c->out[0]->count);
+// Small matrices go a few at a time, so that each is finished while it is in the cache.
+static bool move_diagonals(Call *c, const Tensor *matrices, const Tensor *packed, const Tensor *background) {
+    Move move = {PLAN(c, Diagonals), c->attrs[0].i, matrices, packed, packed == c->out[0], background};
+    const int64_t batch = matrix_count(matrices), bytes = (int64_t)tensor_bytes(matrices) / batch;
+    parallel_for(batch,
+                 bytes > 0 && bytes <= COPY_BLOCK_BYTES ? even_grain(batch, grain_for_bytes(3 * bytes), 1) : batch,
+                 move_batch, &move);
+    return true;
 }
 
 static Tensor *diagonals_of(Scope *s, const Backward *b, Tensor *matrices, Tensor *k) {
@@ -118,11 +142,7 @@ static bool matrix_diag_shape(Call *c) {
     return set_output(c, 0, packed->dtype, rank, dims);
 }
 
-static bool matrix_diag_kernel(Call *c) {
-    fill_output(c, c->in[4]->data);
-    move_diagonals(PLAN(c, Diagonals), c->attrs[0].i, c->out[0], c->in[0], false);
-    return true;
-}
+static bool matrix_diag_kernel(Call *c) { return move_diagonals(c, c->out[0], c->in[0], c->in[4]); }
 
 static bool is_main_diagonal(const Tensor *k) {
     Ints ints;
@@ -158,9 +178,7 @@ static bool matrix_diag_part_shape(Call *c) {
 
 static bool matrix_diag_part_kernel(Call *c) {
     const Diagonals *d = PLAN(c, Diagonals);
-    if (d->lowest < d->highest) fill_output(c, c->in[2]->data);
-    move_diagonals(d, c->attrs[0].i, c->in[0], c->out[0], true);
-    return true;
+    return move_diagonals(c, c->in[0], c->out[0], d->lowest < d->highest ? c->in[2] : NULL);
 }
 
 static void matrix_diag_part_gradient(Scope *s, const Backward *b) {
@@ -181,11 +199,7 @@ static bool set_diag_shape(Call *c) {
                 SHAPE_TEXT(&packed), SHAPE_TEXT(diagonal));
 }
 
-static bool set_diag_kernel(Call *c) {
-    if (c->out[0]->data != c->in[0]->data) copy_bytes(c->out[0]->data, c->in[0]->data, tensor_bytes(c->in[0]));
-    move_diagonals(PLAN(c, Diagonals), c->attrs[0].i, c->out[0], c->in[1], false);
-    return true;
-}
+static bool set_diag_kernel(Call *c) { return move_diagonals(c, c->out[0], c->in[1], c->in[0]); }
 
 static void set_diag_gradient(Scope *s, const Backward *b) {
     if (wants(b, 0))
@@ -213,7 +227,7 @@ static bool diag_shape(Call *c) {
 
 static bool diag_kernel(Call *c) {
     const Tensor *x = c->in[0];
-    fill_output(c, zero_element);
+    fill_elements(c->out[0]->data, zero_element, dtype_size(x->dtype), c->out[0]->count);
     Copy copy;
     copy_start(&copy, c->out[0]->data, x->data, dtype_size(x->dtype));
     copy_append(&copy, x->count, x->count + 1, 1);

@@ -21,9 +21,10 @@ static bool reduction_shape(Call *c) {
     const Tensor *x = c->in[0];
     Axes *axes = &PLAN(c, ReductionPlan)->axes;
     bool keep_dims = c->attrs[KEEP_DIMS].i, is_norm = kind_of(c->op) == REDUCE_NORM;
-    bool may_be_view = !is_norm && c->n_out == 1;
+    bool may_be_view = !is_norm && kind_of(c->op) != REDUCE_COUNT && c->n_out == 1;
     // As in TensorFlow, the Euclidean norm of complex numbers is complex, and their other norms are real.
-    DType dtype = is_norm && c->attrs[ORDER].f != 2 ? dtype_real_part(x->dtype) : x->dtype;
+    DType dtype =
+        is_norm && c->attrs[ORDER].f != 2 ? dtype_real_part(x->dtype) : reduced_dtype(kind_of(c->op), x->dtype);
     if (x->rank == UNKNOWN && c->n_in == 1 && !keep_dims) return set_output(c, 0, dtype, 0, NULL);
     return read_axes(c, 1, x->rank, axes) && set_reduced_output(c, dtype, axes, keep_dims, may_be_view);
 }
@@ -46,7 +47,8 @@ static const OpDef *joiner_of(const Call *c) {
     const ReductionKind kind = kind_of(c->op);
     const DType dtype = c->in[0]->dtype;
     if (kind == REDUCE_MAX || kind == REDUCE_MIN) return c->op;
-    const bool is_sum = kind == REDUCE_SUM || (kind == REDUCE_MEAN && dtype_in(dtype, FLOAT_TYPES));
+    const bool is_sum =
+        kind == REDUCE_SUM || kind == REDUCE_COUNT || (kind == REDUCE_MEAN && dtype_in(dtype, FLOAT_TYPES));
     return is_sum && !dtype_in(dtype, HALF_TYPES) ? OP(Sum) : NULL;
 }
 
@@ -170,6 +172,7 @@ DEFINE_REDUCTION(Max, REDUCE_MAX, "T=real", .gradient = extreme_gradient, .needs
 DEFINE_REDUCTION(Min, REDUCE_MIN, "T=real", .gradient = extreme_gradient, .needs = {NEEDS_IN(0) | NEEDS_OUT(0)});
 DEFINE_REDUCTION(Any, REDUCE_MAX, "bool");
 DEFINE_REDUCTION(All, REDUCE_MIN, "bool");
+DEFINE_REDUCTION(CountTrue, REDUCE_COUNT, "bool", .flags = OP_INTERNAL);
 
 // The output is rounded at the scale of the inputs, so the weights are normalised again.
 static void logsumexp_gradient(Scope *s, const Backward *b) {

@@ -7,6 +7,7 @@
 #include "kernels/cast.h"
 #include "kernels/reduce/reducer.h"
 #include "kernels/reduce/runs.h"
+#include "kernels/reduce/spread.h"
 #include "ops/converted.h"
 #include "ops/reductions/axes.h"
 
@@ -95,14 +96,15 @@ static bool unsorted_shape(Call *c) {
 }
 
 // An empty segment's maximum is the lowest finite number of `dtype`, and its minimum the highest.
-static void mark_empty_segments(Tensor *out, void *results, const int64_t *sizes, bool is_max) {
+static void mark_empty_segments(Tensor *out, void *results, const void *sizes, bool is_max) {
     static const double highest[DT_COUNT] = {
         [DT_FLOAT16] = 65504, [DT_BFLOAT16] = 0x1.fep127, [DT_FLOAT32] = FLT_MAX, [DT_FLOAT64] = DBL_MAX};
     const double value = is_max ? -highest[out->dtype] : highest[out->dtype];
     const int64_t width = row_length_of(out);
     WITH_FLOAT_TYPE(
         dtype_widened(out->dtype), for (int64_t row = 0; row < out->dims[0]; row++) {
-            for (int64_t i = 0; sizes[row] == 0 && i < width; i++) ((T *)results)[row * width + i] = (T)value;
+            for (int64_t i = 0; ((const T *)sizes)[row] == 0 && i < width; i++)
+                ((T *)results)[row * width + i] = (T)value;
         });
 }
 
@@ -115,14 +117,16 @@ static bool has_infinite_row(const Tensor *out, const void *results) {
     return has_one;
 }
 
-static void divide_by_sizes(Tensor *out, void *results, const int64_t *sizes, bool takes_root) {
-    const int64_t width = row_length_of(out) * (dtype_in(out->dtype, COMPLEX_TYPES) ? 2 : 1);
+// Overwrites `sizes`.
+static void divide_by_sizes(Tensor *out, void *results, void *sizes, bool takes_root) {
+    const DType dtype = dtype_real_part(dtype_widened(out->dtype));
+    const Lanes rows = {out->dims[0], row_length_of(out) * (dtype_in(out->dtype, COMPLEX_TYPES) ? 2 : 1), 1};
     WITH_FLOAT_TYPE(
-        dtype_real_part(dtype_widened(out->dtype)), for (int64_t row = 0; row < out->dims[0]; row++) {
-            const double size = (double)max_i64(sizes[row], 1);
-            const T divisor = (T)(takes_root ? sqrt(size) : size);
-            for (int64_t i = 0; i < width; i++) ((T *)results)[row * width + i] /= divisor;
+        dtype, for (T *size = sizes; size < (T *)sizes + rows.outer; size++) {
+            *size = *size > 1 ? *size : 1;
+            if (takes_root) *size = _Generic(*size, float: sqrtf, double: sqrt)(*size);
         });
+    spread_lanes(SPREAD_DIVIDE, dtype, results, results, sizes, rows.length > 1 ? &rows : &(Lanes){1, 1, rows.outer});
 }
 
 // Does what needs the segments' sizes, where anything does.
@@ -132,11 +136,16 @@ static bool apply_sizes(Segments *segments, const SegmentReduction *reduction, T
                    : reduction->kind != REDUCE_MEAN) {
         return true;
     }
+    const DType counter = segments->picks <= INT32_MAX ? DT_INT32 : DT_INT64;
     Workspace space;
-    int64_t *sizes = workspace_take(&space, segments->count * sizeof *sizes);
-    const bool is_done = sizes && count_segments(segments, sizes, DT_INT64);
-    if (is_done && is_extreme) mark_empty_segments(out, results, sizes, reduction->kind == REDUCE_MAX);
-    if (is_done && !is_extreme) divide_by_sizes(out, results, sizes, reduction->takes_root);
+    double *sizes = workspace_take(&space, segments->count * (sizeof *sizes + dtype_size(counter)));
+    const bool is_done = sizes && count_segments(segments, sizes + segments->count, counter);
+    if (is_done) {
+        cast_elements(dtype_real_part(dtype_widened(out->dtype)), sizes, counter, sizes + segments->count,
+                      segments->count);
+        if (is_extreme) mark_empty_segments(out, results, sizes, reduction->kind == REDUCE_MAX);
+        if (!is_extreme) divide_by_sizes(out, results, sizes, reduction->takes_root);
+    }
     workspace_release(&space);
     return is_done;
 }

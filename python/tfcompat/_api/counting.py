@@ -17,12 +17,11 @@ def count_nonzero(
     """Returns how many elements are not zero, over `axis` or over every axis."""
     if axis is None and not keepdims:
         counts = ops.CountNonzero(input, name)
-        return counts if dtype is int64 else ops.Cast(counts, dtype, False, name)
-    input = convert(input)
-    is_nonzero = input if input.dtype.is_bool else input != (0 if input.dtype.is_numeric else "")
-    size = input.shape.num_elements()
-    ones = ops.Cast(is_nonzero, int32 if size is not None and size < 2**31 else int64, False, None)
-    return ops.Cast(ops.Sum(ones, axis, keepdims, None), dtype, False, name)
+    else:
+        input = convert(input)
+        is_nonzero = input if input.dtype.is_bool else input != (0 if input.dtype.is_numeric else "")
+        counts = ops.CountTrue(is_nonzero, axis, keepdims, name)
+    return counts if dtype is int64 else ops.Cast(counts, dtype, False, name)
 
 
 def zero_fraction(value: TensorLike, name: str | None = None) -> Tensor:

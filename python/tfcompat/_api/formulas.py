@@ -114,8 +114,12 @@ def polyval(coeffs: list[TensorLike], x: TensorLike, name: str | None = None) ->
     total = convert(coeffs[0], None, x.dtype)
     if len(coeffs) == 1:
         return total + ops.ZerosLike(x)
-    for coefficient in coeffs[1:]:
+    single = 1 + (len(coeffs) - 1) % 3
+    for coefficient in coeffs[1:single]:
         total = ops.MultiplyAdd(total, x, coefficient)
+    for i in range(single, len(coeffs), 3):  # Nested calls on a large tensor run as one pass.
+        a, b, c = coeffs[i : i + 3]
+        total = ops.MultiplyAdd(ops.MultiplyAdd(ops.MultiplyAdd(total, x, a), x, b), x, c)
     return total
 
 

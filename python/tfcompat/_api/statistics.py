@@ -106,10 +106,10 @@ def _bins(function: str, values: Tensor, value_range: TensorLike, nbins: TensorL
     require(ops.Size(bounds) == 2, f"{function}: value_range must be a pair, not", bounds)
     low, high = bounds[0], bounds[1]
     require((low < high) & (count > 0), f"{function}: cannot divide the range", bounds, "into bins:", count)
+    scale, width, last = ops.Cast(count, values.dtype), high - low, ops.Cast(count - 1, values.dtype)
     # Dividing last is exact for whole numbers on the edge of a bin.
-    scaled = (values - low) * ops.Cast(count, values.dtype) / (high - low)
-    last = ops.Cast(count - 1, values.dtype)
-    return ops.Minimum(ops.Cast(ops.ClipByValue(scaled, 0, last), int32), ops.Cast(count - 1, int32))
+    bins = ops.Cast(ops.Minimum(ops.Maximum((values - low) * scale / width, 0), last), int32)
+    return bins if values.dtype is float64 else ops.Minimum(bins, ops.Cast(count - 1, int32))  # `last` may round up.
 
 
 def histogram_fixed_width_bins(

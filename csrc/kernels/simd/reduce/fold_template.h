@@ -186,6 +186,35 @@ ALWAYS_INLINE void TYPED(fold_runs)(Fold fold, T *out, const T *in, const int64_
     }
 }
 
+// The first rows are folded without a branch on the run's length, and each store may spill into the next run's results.
+ALWAYS_INLINE int64_t TYPED(fold_runs_of_rows)(Fold fold, T *out, const T *in, RowRuns job) {
+    enum { BLIND_ROWS = 4, LONGEST = 16 };
+    typedef __typeof__(((Mask){0})[0]) Lane;
+    const V empty = TYPED(splat)(*(const T *)job.empty);
+    const int64_t *splits = job.splits, width = job.width, spilled_rows = width < L ? L / 2 : 1;
+    const int64_t last_row = splits[job.count] - spilled_rows - BLIND_ROWS;
+    int64_t run = 0;
+    for (; run < job.count - spilled_rows && splits[run + 1] <= last_row; run++, out += width) {
+        const int64_t length = splits[run + 1] - splits[run];
+        if (length > LONGEST) break;
+        const Mask lengths = (Mask){0} + (Lane)length;
+        for (int64_t j = 0; j < width; j += L) {
+            const T *column = in + splits[run] * width + j;
+            V total = TYPED(load)(column);
+            UNROLLED for (int i = 1; i < BLIND_ROWS; i++) {
+                const V row =
+                    TYPED(select)(lengths > (Lane)i, TYPED(load)(column + i * width), TYPED(fold_start)(fold));
+                total = TYPED(fold_two)(fold, row, total);
+            }
+            for (int64_t i = BLIND_ROWS; i < length; i++)
+                total = TYPED(fold_two)(fold, TYPED(load)(column + i * width), total);
+            if (fold == FOLD_SUM && job.averages) total /= (T)length;
+            TYPED(store)(out + j, TYPED(select)(lengths > 0, total, empty));
+        }
+    }
+    return run;
+}
+
 // The totals of a strip of columns stay in registers.
 ALWAYS_INLINE void TYPED(fold_run_columns)(Fold fold, T *out, const T *in, RunColumns job) {
     enum { VECTORS = RUN_STRIP_BYTES / VECTOR_BYTES, STRIP = VECTORS * L };

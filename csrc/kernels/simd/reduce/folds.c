@@ -94,6 +94,9 @@ EXTREMES(DEFINE_LOOP, vu64)
     static void V##_runs_##FOLD(void *out, const void *in, const int64_t *splits, int64_t count) { \
         V##_fold_runs(FOLD, out, in, splits, count);                                               \
     }                                                                                              \
+    static int64_t V##_rows_##FOLD(void *out, const void *in, const RowRuns *job) {                \
+        return V##_fold_runs_of_rows(FOLD, out, in, *job);                                         \
+    }                                                                                              \
     static void V##_columns_##FOLD(void *out, const void *in, const RunColumns *job) {             \
         V##_fold_run_columns(FOLD, out, in, *job);                                                 \
     }
@@ -103,7 +106,7 @@ ARITHMETIC(DEFINE_RUN_LOOP, vf64)
 ARITHMETIC(DEFINE_RUN_LOOP, vi32)
 ARITHMETIC(DEFINE_RUN_LOOP, vi64)
 
-#define RUN_ENTRY(V, FOLD) [FOLD] = {V##_runs_##FOLD, V##_columns_##FOLD},
+#define RUN_ENTRY(V, FOLD) [FOLD] = {V##_runs_##FOLD, V##_rows_##FOLD, V##_columns_##FOLD},
 #define ENTRY(V, FOLD) [FOLD] = V##_##FOLD,
 
 // Integers have no NaN to skip.

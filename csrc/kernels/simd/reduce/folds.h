@@ -35,6 +35,18 @@ enum { NOT_IN_COLUMN = COLUMN_LENGTH };
 // Folds `count` runs, of which run i is elements [splits[i], splits[i + 1]). An empty one gives the starting value.
 typedef void (*RunLoop)(void *out, const void *in, const int64_t *splits, int64_t count);
 
+// Runs of rows of at least two elements.
+typedef struct RowRuns {
+    const int64_t *splits;
+    int64_t count, width;
+    const void *empty;  // The element that an empty run gives.
+    bool averages;      // Whether sums of floats become means.
+} RowRuns;
+
+// Stops at a run that is long or near the end, and returns how many it has folded. It may overwrite the others'
+// results.
+typedef int64_t (*RowRunLoop)(void *out, const void *in, const RowRuns *job);
+
 // Elements [begin, end) of each of at most COLUMN_LENGTH runs of rows, as far as it has them.
 typedef struct RunColumns {
     const int64_t *splits;
@@ -52,6 +64,7 @@ typedef struct FoldLoops {
     FindLoop find;
     struct {
         RunLoop along;
+        RowRunLoop along_rows;
         RunColumnLoop across;
     } runs[FOLD_MIN + 1];  // Not for the unsigned dtypes.
 } FoldLoops;

@@ -86,13 +86,18 @@ ALWAYS_INLINE void TYPED(scan_strip)(bool is_product, const ScanBlock *b, int64_
 }
 
 ALWAYS_INLINE void TYPED(scan_columns)(bool is_product, ScanBlock b) {
+    enum { FEW_COLUMNS = 5 };
     // Wide rows are streams of their own, of which the prefetcher follows only a few.
     const int64_t band = b.width <= 64 ? 64 : 4;
     for (int64_t at = 0; at < b.outer * b.slab; at += b.slab) {
         for (int64_t begin = 0; begin == 0 || begin < b.steps; begin += band) {
             int64_t end = min_i64(begin + band, b.steps), j = 0;
             for (; j + L <= b.width; j += L) TYPED(scan_strip)(is_product, &b, at + j, begin, end, L);
-            if (j < b.width) TYPED(scan_strip)(is_product, &b, at + j, begin, end, b.width - j);
+            // With a constant count, the lanes are stored straight from the register.
+            UNROLLED for (int rest = 1; rest < L && rest < FEW_COLUMNS; rest++) {
+                if (b.width - j == rest) TYPED(scan_strip)(is_product, &b, at + j, begin, end, rest);
+            }
+            if (b.width - j >= FEW_COLUMNS) TYPED(scan_strip)(is_product, &b, at + j, begin, end, b.width - j);
         }
     }
 }
