@@ -181,3 +181,22 @@ def test_large_floats_among_small_ones_become_int64(dtype):
     x = np.random.default_rng(0).uniform(-1e9, 1e9, 2001).astype(dtype)
     x[[255, 700, 2000]] = 2.0**31, -(2.0**40), 2.0**62
     np.testing.assert_array_equal(tf.cast(x, tf.int64), x.astype(np.int64))
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+def test_every_shift_of_every_byte(dtype):
+    x, y = np.meshgrid(*[np.arange(256).astype(dtype)] * 2)
+    np.testing.assert_array_equal(tf.bitwise.left_shift(x, y), x << y.clip(0, 7))
+    np.testing.assert_array_equal(tf.bitwise.right_shift(x, y), x >> y.clip(0, 7))
+
+
+def test_int64_of_every_magnitude_is_rounded_once_to_float64():
+    x = np.random.default_rng(0).integers(-(2**63), 2**63, (100, 1)) >> np.arange(64)
+    x = np.append(x, [-(2**63), 2**63 - 1, 2**53 + 1, 2**53 + 3, -(2**62) - 2**9])
+    np.testing.assert_array_equal(tf.cast(x, tf.float64), x.astype(np.float64))
+
+
+@pytest.mark.parametrize("degree", range(1, 9))
+def test_polynomials_of_a_large_tensor(degree):
+    x, coefficients = np.arange(50_000) % 7 - 3, [*range(2, degree + 3)]
+    np.testing.assert_array_equal(tf.math.polyval(coefficients, x), np.polyval(coefficients, x))

@@ -137,3 +137,14 @@ def test_sizes_that_do_not_fit_int32_are_refused():
 def test_eye_of_bools_and_of_tensor_sizes():
     expected = np.broadcast_to(np.eye(2, 3, dtype=bool), (4, 2, 3))
     assert_same(tf.eye(tf.constant(2), 3, tf.constant([4]), tf.bool), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.float16, np.float32, np.float64, np.complex128])
+@pytest.mark.parametrize(("grid", "picks"), [((3,), 40_000), ((5, 7), 40_000), ((50, 2, 3), 900), ((300, 300), 50)])
+def test_sums_into_tables_both_small_and_large_for_their_updates(rng, threads, dtype, grid, picks):
+    table, updates = (rng.integers(-1, 2, (*size, 2)).astype(dtype) for size in (grid, [picks]))
+    indices = rng.integers(grid, size=(picks, len(grid)))
+    totals = np.zeros_like(table)
+    np.add.at(totals, tuple(indices.T), updates)
+    assert_same(tf.tensor_scatter_nd_add(table, indices, updates), table + totals)
+    assert_same(tf.tensor_scatter_nd_sub(table, indices, updates), table - totals)

@@ -203,3 +203,14 @@ def test_jacobians(move):
     units = np.eye(24, dtype=np.float32).reshape(24, 2, 3, 4)
     columns = np.stack([np.asarray(move(tf.constant(unit)) - y) for unit in units], -1)
     assert_same(tape.jacobian(y, x), columns.reshape(*y.shape, 2, 3, 4))
+
+
+@each_width
+@pytest.mark.parametrize("shape", [(9001, 3, 3), (700, 5, 9), (3, 200, 200)])
+def test_diagonals_of_large_batches(rng, dtype, shape):
+    x = random_array(rng, shape, dtype)
+    main, size = x.diagonal(0, 1, 2), shape[1]
+    is_main = np.eye(*shape[1:], dtype=bool)
+    assert_same(tf.linalg.diag_part(x, k=(0, 1))[:, 1], main)
+    assert_same(tf.linalg.diag(main), np.where(is_main, x, dtype(0))[:, :, :size])
+    assert_same(tf.linalg.set_diag(x, np.zeros_like(main)), np.where(is_main, dtype(0), x))

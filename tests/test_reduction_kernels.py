@@ -190,3 +190,23 @@ def test_many_short_lanes(shape, dtype):
     losses = np.log(np.exp(wide[..., 0]).sum(1)) - own
     close(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, rows), losses)
     close(tf.nn.softmax_cross_entropy_with_logits(np.eye(shape[1], dtype=dtype)[labels], rows), losses)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "float32"])
+def test_counts_along_an_axis(dtype):
+    for values in samples("int32"):
+        x = (values % 3).astype(dtype)
+        assert_equal(tf.math.count_nonzero(x, 1), np.count_nonzero(x, 1), x)
+
+
+@pytest.mark.parametrize("width", [2, 3, 4, 7, 8, 9, 17, 31, 32])
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "int64"])
+def test_short_and_empty_segments_of_rows(dtype, width):
+    rng = np.random.default_rng(0)
+    lengths = np.append(rng.choice([0, 1, 2, 3, 4, 5, 16, 17], 2_000), [0, 0, 1])
+    ids = np.repeat(np.arange(len(lengths)), lengths)
+    x = rng.integers(-9, 9, (len(ids), width)).astype(dtype)
+    parts = np.split(x, np.cumsum(lengths)[:-1])
+    for name in ("sum", "min", "max", "mean"):
+        want = [getattr(part, name)(0) if len(part) else np.zeros(width) for part in parts]
+        assert_close(getattr(tf.math, f"segment_{name}")(x, ids), np.array(want).astype(dtype), x, 1e-6)

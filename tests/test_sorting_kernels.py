@@ -36,3 +36,24 @@ def test_top_k_of_ordered_and_extreme_rows(k, dtype):
     ramp, limits = np.arange(70_000, dtype=dtype), np.iinfo(dtype)
     x = np.stack([ramp, ramp[::-1], ramp % 16, np.full_like(ramp, limits.max), np.full_like(ramp, limits.min)])
     np.testing.assert_array_equal(tf.math.top_k(x, k).indices, np.argsort(~x, kind="stable")[:, :k])
+
+
+@pytest.mark.parametrize("length", [20, 60, 700, 4097, 30_000])
+@pytest.mark.parametrize("dtype", [np.int32, np.int64, np.uint64])
+def test_argsort_of_keys_that_differ_at_any_bits(dtype, length):
+    rng, width = np.random.default_rng(0), 8 * np.dtype(dtype).itemsize
+    for bits in ([], [0, 1, 2], [width - 1], [0, 1, width - 1], [0, 9, 18, width // 2, width - 2], range(width)):
+        mask = np.uint64(sum(1 << bit for bit in bits))
+        x = (rng.integers(2**64, size=(2, length), dtype=np.uint64) & mask).astype(dtype)
+        np.testing.assert_array_equal(tf.argsort(x), np.argsort(x, kind="stable"))
+        np.testing.assert_array_equal(tf.argsort(x, direction="DESCENDING"), np.argsort(~x, kind="stable"))
+
+
+@pytest.mark.parametrize("span", [3, 5, 1024, 1025, 5000])
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+def test_sorting_few_values_at_the_ends_of_the_range(dtype, span):
+    limits = np.iinfo(dtype)
+    offsets = np.random.default_rng(0).integers(span, size=(5, 20_000)).astype(dtype)
+    with_outlier = np.append(offsets, dtype(limits.min))
+    for x in (limits.min + offsets, limits.max - offsets, offsets[0] - dtype(2), with_outlier):
+        np.testing.assert_array_equal(tf.sort(x), np.sort(x))

@@ -88,7 +88,7 @@ bool scatter_sums(const Selection *s, void *table, const void *indices, const vo
     if (!is_half && s->outer == 1) return add_totals(s, table, indices, part, part_stride, dtype, combine);
     const int64_t count = position_count(s);
     Selection flat = by_row_numbers(s, s->batches * s->outer * s->rows, count);
-    const bool widens_all = is_half && flat.rows <= count * (1 + RENUMBERING_COST / s->row_length);
+    const bool widens_all = is_half && flat.rows * s->row_length <= count * (s->row_length + RENUMBERING_COST);
     if (widens_all && count == s->picks) return add_widened(s, table, indices, part, part_stride, dtype, combine);
     Workspace space;
     int64_t *rows = workspace_take(&space, count * (1 + is_half) * sizeof *rows);

@@ -27,7 +27,8 @@ static void *raise_with_message(ErrorKind kind, const char *op_name, PyObject *m
 
 void *raise_status(void) {
     const Status *status = thread_status();
-    if (status->kind == ERROR_IN_CALLBACK) return NULL;
+    // What a callback raised stands, even if tidying up after it has failed too.
+    if (status->kind == ERROR_IN_CALLBACK || PyErr_Occurred()) return NULL;
     return raise_with_message(status->kind, status->op_name, PyUnicode_FromFormat("%s", status->message));
 }
 

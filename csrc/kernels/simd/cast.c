@@ -35,13 +35,26 @@
         }                                                                                             \
     }
 
+ALWAYS_INLINE double double_of(uint64_t bits) {
+    double x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+// For the same reason each half of an int64 becomes the low bits of a float64. Only their sum is rounded.
+ALWAYS_INLINE double widen_by_halves(uint64_t x) {
+    const double high = double_of((x >> 32 ^ 0x4530000080000000)) - (0x1p84 + 0x1p63 + 0x1p52);
+    return high + double_of((x & UINT32_MAX) | 0x4330000000000000);
+}
+#define TO_DOUBLE(x) _Generic(x, int64_t: VECTOR_BYTES == 32 ? widen_by_halves(x) : (double)(x), default: (x))
+
 #define CASTS_FROM(T, narrow)                  \
     CAST_LOOP(T##_to_bool, T, uint8_t, x != 0) \
     CAST_LOOP(T##_to_8, T, uint8_t, narrow)    \
     CAST_LOOP(T##_to_16, T, uint16_t, narrow)  \
     CAST_LOOP(T##_to_32, T, uint32_t, narrow)  \
     CAST_LOOP(T##_to_float, T, float, x)       \
-    CAST_LOOP(T##_to_double, T, double, x)
+    CAST_LOOP(T##_to_double, T, double, TO_DOUBLE(x))
 
 #define CASTS_FROM_INTEGER(T) CASTS_FROM(T, x) CAST_LOOP(T##_to_64, T, uint64_t, x)
 #define CASTS_FROM_FLOAT(T)                                       \

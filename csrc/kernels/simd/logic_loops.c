@@ -1,8 +1,7 @@
 // Comparisons, predicates and operations on bits.
 #include <math.h>
 
-#include "kernels/elementwise/loop.h"
-#include "kernels/simd/vector.h"
+#include "kernels/simd/vector_loop.h"
 
 #define MAGNITUDE(x) _Generic(x, float: fabsf, double: fabs)(x)
 
@@ -81,14 +80,29 @@ DEFINE_LOOPS(logical_not, BYTES, UNARY, x ^ 1);
 #define WIDEST_SHIFT ((T)(8 * sizeof(T) - 1))
 #define SHIFT (y > WIDEST_SHIFT ? WIDEST_SHIFT : y > 0 ? y : 0)
 
-// Vectors of bytes shift only by a constant, so they take a step for each bit of the distance.
-#define SHIFTED(by)                                                               \
-    __extension__({                                                               \
-        const T distance = SHIFT;                                                 \
-        T shifted = x;                                                            \
-        _Pragma("GCC unroll 3") for (int step = 1; step < 8; step *= 2) shifted = \
-            (T)(distance & step) ? (T)(shifted by step) : shifted;                \
-        sizeof(T) == 1 ? shifted : (T)(x by distance);                            \
-    })
-DEFINE_LOOPS(left_shift, INTEGERS, BINARY, SHIFTED(<<));
-DEFINE_LOOPS(right_shift, INTEGERS, BINARY, SHIFTED(>>));
+// Vectors cannot shift each byte by its own distance, so this shifts pairs of bytes for each bit of the distance. The
+// bits of a negative number are inverted while it moves right.
+ALWAYS_INLINE vu8 shift_bytes(vu8 x, vu8 distance, bool is_left, bool is_signed) {
+    if (is_signed) distance &= (vu8)((vi8)distance > 0);
+    distance |= (vu8)(distance > 7);
+    const vu8 inverted = is_signed && !is_left ? (vu8)((vi8)x < 0) : (vu8){0};
+    x ^= inverted;
+    _Pragma("GCC unroll 3") for (int step = 1; step < 8; step *= 2) {
+        const vu8 moved = is_left ? (vu8)((vu16)x << step) & (uint8_t)(0xff << step)
+                                  : (vu8)((vu16)x >> step) & (uint8_t)(0xff >> step);
+        x = vu8_select((distance & (uint8_t)step) == 0, x, moved);
+    }
+    return x ^ inverted;
+}
+
+#define DEFINE_SHIFT(name, by, is_left)                                              \
+    VECTOR_LOOP(name##_DT_INT8, 2, uint8_t, vu8, shift_bytes(x, y, is_left, true))   \
+    VECTOR_LOOP(name##_DT_UINT8, 2, uint8_t, vu8, shift_bytes(x, y, is_left, false)) \
+    LOOPS(name, WIDER_INTEGERS, BINARY, x by SHIFT)                                  \
+    LOOP_TABLE(name, INTEGERS)
+#define WIDER_INTEGERS(X, ...)                                                                              \
+    X(DT_INT16, int16_t, __VA_ARGS__)                                                                       \
+    X(DT_INT32, int32_t, __VA_ARGS__) X(DT_INT64, int64_t, __VA_ARGS__) X(DT_UINT16, uint16_t, __VA_ARGS__) \
+        X(DT_UINT32, uint32_t, __VA_ARGS__) X(DT_UINT64, uint64_t, __VA_ARGS__)
+DEFINE_SHIFT(left_shift, <<, true);
+DEFINE_SHIFT(right_shift, >>, false);

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfcompat._core import Tensor, convert, ops
-from tfcompat._dtypes import float32, int32, int64
+from tfcompat._dtypes import float32, int64
 from tfcompat._typing import DTypeLike, TensorLike
 
 
