@@ -336,6 +336,20 @@ def test_a_cycle_through_a_custom_gradient_is_collected():
     assert reference() is None
 
 
+def test_a_cycle_through_a_python_function_under_two_tapes_is_collected():
+    def record():
+        x = tf.constant(1.0)
+        with tf.GradientTape() as outer, tf.GradientTape() as inner:
+            outer.watch(x)
+            inner.watch(x)
+            tf.py_function(lambda a: (outer, inner, a * a)[2], [x], tf.float32)
+        return weakref.ref(outer), weakref.ref(inner)
+
+    references = record()
+    gc.collect()
+    assert [each() for each in references] == [None, None]
+
+
 @pytest.mark.parametrize("gathers", [False, True])
 def test_a_backward_pass_over_large_tensors(gathers):
     def gradients(library):

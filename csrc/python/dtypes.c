@@ -40,7 +40,9 @@ DType dtype_of_descr(PyArray_Descr *descr) {
         [NPY_OBJECT] = DT_STRING, [NPY_STRING] = DT_STRING,  [NPY_UNICODE] = DT_STRING};
     if (descr->type_num >= 0 && descr->type_num < NPY_NTYPES_LEGACY) return by_number[descr->type_num];
     if (descr->type_num == NPY_VSTRING) return DT_STRING;
-    return strcmp(descr->typeobj->tp_name, "ml_dtypes.bfloat16") == 0 ? DT_BFLOAT16 : DT_INVALID;
+    // Some releases of ml_dtypes leave the module out of the name.
+    const char *name = descr->typeobj->tp_name, *dot = strrchr(name, '.');
+    return strcmp(dot ? dot + 1 : name, "bfloat16") == 0 && PyDataType_ELSIZE(descr) == 2 ? DT_BFLOAT16 : DT_INVALID;
 }
 
 PyArray_Descr *descr_of_dtype(DType dtype) {

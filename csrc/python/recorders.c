@@ -123,8 +123,8 @@ static PyObject *wrap_rows(const Gradient *total) {
     Tensor **values = SCOPE_ARRAY(&s, Tensor *, count + 1), **indices = SCOPE_ARRAY(&s, Tensor *, count + 1);
     DType size_dtype = DT_INT32;
     for (int i = 0; i < total->like->rank; i++) size_dtype = total->like->dims[i] > INT32_MAX ? DT_INT64 : size_dtype;
-    Tensor *shape =
-        CALL_WITH(&s, Shape, ATTRS({.i = size_dtype}), total->like);  // It refuses a size that does not fit.
+    // This refuses a size that does not fit.
+    Tensor *shape = CALL_WITH(&s, Shape, ATTRS({.i = size_dtype}), total->like);
     Tensor *parts[] = {total->rows[0].values, total->rows[0].indices, shape};
     if (count > 1 && !s.has_failed) {
         DType index_dtype = DT_INT32;

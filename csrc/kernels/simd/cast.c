@@ -41,7 +41,7 @@ ALWAYS_INLINE double double_of(uint64_t bits) {
     return x;
 }
 
-// For the same reason each half of an int64 becomes the low bits of a float64. Only their sum is rounded.
+// AVX2 cannot convert int64 either, so each half becomes the low bits of a float64. Only their sum is rounded.
 ALWAYS_INLINE double widen_by_halves(uint64_t x) {
     const double high = double_of((x >> 32 ^ 0x4530000080000000)) - (0x1p84 + 0x1p63 + 0x1p52);
     return high + double_of((x & UINT32_MAX) | 0x4330000000000000);

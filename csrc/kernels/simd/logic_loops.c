@@ -95,14 +95,14 @@ ALWAYS_INLINE vu8 shift_bytes(vu8 x, vu8 distance, bool is_left, bool is_signed)
     return x ^ inverted;
 }
 
+#define BOTH_SIGNS(X, bits, ...) \
+    X(DT_INT##bits, int##bits##_t, __VA_ARGS__) X(DT_UINT##bits, uint##bits##_t, __VA_ARGS__)
+#define WIDER_INTEGERS(X, ...) \
+    BOTH_SIGNS(X, 16, __VA_ARGS__) BOTH_SIGNS(X, 32, __VA_ARGS__) BOTH_SIGNS(X, 64, __VA_ARGS__)
 #define DEFINE_SHIFT(name, by, is_left)                                              \
     VECTOR_LOOP(name##_DT_INT8, 2, uint8_t, vu8, shift_bytes(x, y, is_left, true))   \
     VECTOR_LOOP(name##_DT_UINT8, 2, uint8_t, vu8, shift_bytes(x, y, is_left, false)) \
     LOOPS(name, WIDER_INTEGERS, BINARY, x by SHIFT)                                  \
     LOOP_TABLE(name, INTEGERS)
-#define WIDER_INTEGERS(X, ...)                                                                              \
-    X(DT_INT16, int16_t, __VA_ARGS__)                                                                       \
-    X(DT_INT32, int32_t, __VA_ARGS__) X(DT_INT64, int64_t, __VA_ARGS__) X(DT_UINT16, uint16_t, __VA_ARGS__) \
-        X(DT_UINT32, uint32_t, __VA_ARGS__) X(DT_UINT64, uint64_t, __VA_ARGS__)
 DEFINE_SHIFT(left_shift, <<, true);
 DEFINE_SHIFT(right_shift, >>, false);

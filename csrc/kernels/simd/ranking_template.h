@@ -37,6 +37,7 @@ static void TYPED(order_by_counting)(int32_t *order, const T *keys, int32_t coun
 
 // Sorts words that hold, above a key's position, as many leading bits of its distance from the top as fit. Words that
 // tie are sorted again by the bits that follow. At first the words hold nothing, and `count` keys are in their order.
+// Recursive: at most four deep.
 #define DEFINE_PACKED_SORT(name, Word, WORD_DTYPE)                                                                    \
     static void TYPED(name)(Word * words, Word * spare, int32_t count, Packing packing, const T *keys,                \
                             bool is_first) {                                                                          \
