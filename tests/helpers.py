@@ -22,3 +22,10 @@ def gradient(function, values):
 def assert_same(tensor, expected):
     """Equal values, dtypes and shapes."""
     np.testing.assert_array_equal(np.asarray(tensor), expected, strict=True)
+
+
+def assert_near(tensor, expected, **tolerances):
+    """Close values, and equal dtypes and shapes."""
+    got, want = np.asarray(tensor), np.asarray(expected)
+    assert (got.dtype, got.shape) == (want.dtype, want.shape)
+    np.testing.assert_allclose(got, want, **tolerances)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import tfcompat as tf
+from helpers import assert_near
 from tfcompat import _core
 
 FUNCTIONS = ("cholesky", "inv", "slogdet", "lu", "qr", "eigh", "eig", "sqrtm", "expm", "pinv")
@@ -69,4 +70,4 @@ def test_random_einsum(seed, known):
     equation = ",".join(f"...{term}" for term in terms) + f"->{output[:1]}...{output[1:]}"
     shapes = [{"all": each.shape, "ranks": [None] * each.ndim, "nothing": None}[known] for each in arrays]
     traced = tf.function(lambda *x: tf.einsum(equation, *x), [tf.TensorSpec(shape, tf.float64) for shape in shapes])
-    np.testing.assert_allclose(traced(*arrays).numpy(), np.einsum(equation, *arrays), strict=True)
+    assert_near(traced(*arrays), np.einsum(equation, *arrays))

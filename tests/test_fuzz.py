@@ -60,7 +60,11 @@ def gradient(function, x):
 
 @pytest.mark.parametrize(
     ("function", "shape", "dtype"),
-    [(lambda x: tf.gather(x, [1]), (HUGE, 0), tf.float32), (tf.signal.irfft, (2, 1), tf.complex64)],
+    [
+        (lambda x: tf.gather(x, [1]), (HUGE, 0), tf.float32),
+        (tf.signal.irfft, (2, 1), tf.complex64),
+        (lambda x: tf.linalg.tridiagonal_solve(x, tf.ones([0, 4, 1])), (0, 3, 4), tf.float32),
+    ],
 )
 def test_gradients_through_empty_results_have_the_shape_of_the_source(function, shape, dtype):
     assert gradient(function, tf.ones(shape, dtype)).shape == shape

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tfcompat as tf
+from helpers import assert_near
 
 SMALL = [(1, 1), (1, 5), (3, 1), (4, 4), (7, 3), (0, 3)]
 # Large enough to be fused, in blocks that do not divide them, and then to be threaded.
@@ -145,7 +146,7 @@ def assert_same_traced(steps, shape, has_gradients, knows_rows):
     for _ in range(2):
         for got, want in zip(outcome(traced), expected, strict=True):
             scale = np.abs(want[np.isfinite(want)]).max(initial=1)
-            np.testing.assert_allclose(got, want, rtol=1e-7, atol=1e-8 * scale, strict=True)
+            assert_near(got, want, rtol=1e-7, atol=1e-8 * scale)
 
 
 @settings(max_examples=400)

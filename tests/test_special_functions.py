@@ -3,6 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
+import scipy
 from scipy import special
 
 import tfcompat as tf
@@ -245,7 +246,8 @@ def beta_by_mpmath(a, b, x):
 
 def test_betainc(dtype):
     rng = np.random.default_rng(6)
-    for smallest, largest in (-12, 2), (-2, 4), (0, 9):
+    trusted = 9 if np.lib.NumpyVersion(scipy.__version__) >= "1.16.0" else 7  # Older ones lose digits sooner.
+    for smallest, largest in (-12, 2), (-2, 4), (0, trusted):
         inputs, wide = rounded(dtype, *beta_points(rng, COUNT // 4, smallest, largest))
         exact = special.betainc(*wide)
         kept = [each[exact > 1e-200] for each in inputs]

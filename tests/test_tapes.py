@@ -8,6 +8,7 @@ import pytest
 import tensorflow
 
 import tfcompat as tf
+from helpers import assert_near
 
 PROGRAMS = []
 
@@ -241,7 +242,7 @@ def test_agrees_with_tensorflow(run):
         if theirs is None or isinstance(theirs, str):
             assert ours is theirs or ours == theirs
         else:
-            np.testing.assert_allclose(np.asarray(ours), np.asarray(theirs), rtol=1e-6, atol=1e-12, strict=True)
+            assert_near(ours, theirs, rtol=1e-6, atol=1e-12)
 
 
 def recorded(library):

@@ -130,7 +130,7 @@ def _compare(eager, traced):
         if x.shape != y.shape or x.dtype != y.dtype:
             raise Fault(f"{x.dtype} {x.shape} eagerly, but {y.dtype} {y.shape} in a graph")
         # Fusion may round differently, and these inputs can magnify that without bound.
-        if not _differentiable([x]) and not np.array_equal(x, y):
+        if not _differentiable([x]) and not np.array_equal(np.asarray(x), np.asarray(y)):
             raise Fault(f"{x!r} eagerly, but {y!r} in a graph")
 
 
@@ -157,7 +157,10 @@ def run(rng, call, note):
         with _refusable():
             return action(*arguments)
 
-    name, function, tensors = "call", plain, [tf.constant(array) for array in fed_arrays(call)]
+    try:
+        name, function, tensors = "call", plain, [tf.constant(array) for array in fed_arrays(call)]
+    except (MemoryError, tf.errors.ResourceExhaustedError):
+        raise OutOfMemory from None
     eager = attempt("eager call", function, *tensors)
     has_returned = eager is not None
     if tensors and rng.random() < (0.7 if has_returned else 0.05):

@@ -122,7 +122,11 @@ static Tensor *row_products(Scope *s, Tensor *left, Tensor *right) {
 static void tridiagonal_gradient(Scope *s, const Backward *b) {
     const SystemGradient g = solve_backwards(s, b, 1);
     if (wants(b, 1)) give(s, b, 1, g.for_rhs);
-    if (!wants(b, 0) || b->in[0]->count == 0) return;
+    if (!wants(b, 0)) return;
+    if (b->in[0]->count == 0) {
+        give(s, b, 0, zeros_like(s, b->in[0]));
+        return;
+    }
     Tensor *right = conj_of(s, g.right), *first[2], *last[2];
     split_in_two(s, right, INT_VECTOR(s, 1, -1), -2, first);
     split_in_two(s, right, INT_VECTOR(s, -1, 1), -2, last);
