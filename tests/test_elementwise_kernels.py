@@ -132,7 +132,7 @@ def test_integer_powers_wrap(dtype):
     for exponent in (2, 3, 4):
         np.testing.assert_array_equal(tf.pow(y, exponent), y**exponent)
     with pytest.raises(tf.errors.InvalidArgumentError, match="negative power"):
-        tf.pow(x, np.append(y[1:], dtype(-1)))
+        tf.pow(x, np.append(y[1:], np.array(-1, dtype)))
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -157,9 +157,9 @@ def test_each_part_of_a_complex_function_is_accurate(name, dtype):
     rng = np.random.default_rng(0)
     sizes = np.array([0, 1e-300, 1e-30, 1e-9, 0.3, 1 - 1e-7, 1, 1 + 1e-7, 2.5, 40, 1e3, 1e30, 1e300, np.inf, np.nan])
     grid = np.stack(np.meshgrid(*[np.concatenate([sizes, -sizes])] * 2), -1).view(complex).ravel()
-    grid = grid[~(np.isinf(grid) & np.isnan(grid))]  # C leaves the signs of these results open.
     with np.errstate(all="ignore"):
         x = np.concatenate([grid, rng.normal(size=4000).view(complex), np.exp(7j * rng.random(500))]).astype(dtype)
+        x = x[~(np.isnan(x) & (np.isinf(x) | (x.real == 0)))]  # Editions of C and of NumPy differ on these.
         want = getattr(np, COMPLEX_FUNCTIONS[name])(x.astype(np.clongdouble)).astype(dtype)
     got, info = np.asarray(getattr(tf.math, name)(x)), np.finfo(dtype)
     for part in (np.real, np.imag):
