@@ -159,7 +159,8 @@ def test_each_part_of_a_complex_function_is_accurate(name, dtype):
     grid = np.stack(np.meshgrid(*[np.concatenate([sizes, -sizes])] * 2), -1).view(complex).ravel()
     with np.errstate(all="ignore"):
         x = np.concatenate([grid, rng.normal(size=4000).view(complex), np.exp(7j * rng.random(500))]).astype(dtype)
-        x = x[~(np.isnan(x) & (np.isinf(x) | (x.real == 0)))]  # Editions of C and of NumPy differ on these.
+        if np.__version__.startswith("1."):  # It chooses otherwise where editions of C differ.
+            x = x[~(np.isnan(x) & (np.isinf(x) | (x.real == 0)))]
         want = getattr(np, COMPLEX_FUNCTIONS[name])(x.astype(np.clongdouble)).astype(dtype)
     got, info = np.asarray(getattr(tf.math, name)(x)), np.finfo(dtype)
     for part in (np.real, np.imag):

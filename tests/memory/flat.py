@@ -12,7 +12,7 @@ from .workloads import run_each
 # What the extension hands out references to. One too few would be as bad as one too many.
 SHARED = (None, True, False, (), NotImplemented, tf.Tensor, tf.TensorShape, tf.Variable, tf.GradientTape, tf.Graph)
 SHARED += (tf.float32, tf.float64, tf.int32, tf.int64, tf.bool, tf.string, tf.errors.InvalidShapeError)
-ROUNDS = 12
+ROUNDS = 4 if sys.version_info >= (3, 11) else 12  # Python 3.10 takes longer to stop allocating for itself.
 
 
 def _measures():
